@@ -1,6 +1,6 @@
 import { openDatabase, refusalOf, ServerClock, type Sql } from "@points-ledger/postgres";
 import { storeUnsent, type Unsent } from "@points-ledger/retry";
-import { type Clock, type Log, UsageError, within } from "@points-ledger/runtime";
+import { type Clock, gathered, type Log, UsageError, within } from "@points-ledger/runtime";
 import { sql } from "drizzle-orm";
 import { drizzle, type NodePgClient, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { Pool } from "pg";
@@ -29,8 +29,12 @@ function sqlOn(orm: NodePgDatabase): Sql {
 
 /** `retry_message`, as the place for sends that failed. */
 export class Fallback {
-  private gathering: { events: Unsent[]; written: Promise<void> } | undefined;
-  private writing: Promise<unknown> = Promise.resolve();
+  /** When the broker goes, every send in flight fails at once; they share one statement rather than queue for the pool. */
+  readonly store: (event: Unsent) => Promise<void> = gathered(1, async (events: Unsent[]) => {
+    const written = storeUnsent(this.orm, events).then(() => true);
+    if (!(await within(STATEMENT_DEADLINE_MS, written))) throw new Error("PostgreSQL did not answer in time");
+    return [];
+  });
 
   private constructor(
     private readonly orm: NodePgDatabase,
@@ -57,26 +61,6 @@ export class Fallback {
       throw error;
     });
     return new Fallback(orm, sqlOn(orm), clock.now, close);
-  }
-
-  /** When the broker goes, every send in flight fails at once; they share one statement rather than queue for the pool. */
-  store(event: Unsent): Promise<void> {
-    if (!this.gathering) {
-      const events: Unsent[] = [];
-      const written = this.writing.then(() => {
-        this.gathering = undefined;
-        return this.write(events);
-      });
-      this.writing = written.catch(() => {});
-      this.gathering = { events, written };
-    }
-    this.gathering.events.push(event);
-    return this.gathering.written;
-  }
-
-  private async write(events: Unsent[]): Promise<void> {
-    const written = storeUnsent(this.orm, events).then(() => true);
-    if (!(await within(STATEMENT_DEADLINE_MS, written))) throw new Error("PostgreSQL did not answer in time");
   }
 }
 

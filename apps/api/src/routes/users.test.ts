@@ -22,6 +22,21 @@ test("a balance leaves out overdue points, and is 0 for a stranger", async () =>
   expect(await api.get("users/stranger")).toMatchObject({ status: 200, body: { balance: 0 } });
 });
 
+test("readers who come together each get their own balance, with a lapsed hold's points back in it", async () => {
+  const site = await createSite();
+  const api = await apiOf(site);
+  const releaseAt = new Date(Date.now() + 3_600_000).toISOString();
+  await consume(site, [credit("a", "a", 5), credit("b", "b", 7), credit("c", "c", 9)]);
+  await consume(site, [{ type: "HOLD", reqId: "hold", userId: "b", point: 4, releaseAt }]);
+  const balances = () =>
+    Promise.all(
+      ["a", "b", "nobody", "c", "a"].map(async (id) => (await api.get(`users/${id}`)).body.balance),
+    );
+  expect(await balances()).toEqual([5, 3, 0, 9, 5]);
+  site.context.jump(3_600_000);
+  expect(await balances()).toEqual([5, 7, 0, 9, 5]);
+});
+
 test("pages of entries neither skip nor repeat while more are written", async () => {
   const site = await createSite();
   const api = await apiOf(site);

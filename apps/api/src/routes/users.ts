@@ -7,16 +7,21 @@ import {
   trace,
   viewAccount,
 } from "@points-ledger/inquiry";
-import { balanceOf } from "@points-ledger/ledger";
+import { balancesOf } from "@points-ledger/ledger";
+import { gathered } from "@points-ledger/runtime";
 import { z } from "zod";
 import type { Routes } from "../parts.js";
 import { account, historyPage } from "../schemas/account.js";
 import { errors, key, next, page, time } from "../schemas/common.js";
 import { balance, entry, timeline, timelineItem } from "../schemas/ledger.js";
 
+/** More than one, so that a slow account does not hold up every reader. More would only make each read smaller. */
+const BALANCE_READS_AT_ONCE = 3;
+
 export const userRoutes: Routes = async (app, { parts: { db, clock, settings } }) => {
   const tags = ["users"];
   const user = z.object({ id: key });
+  const balanceOf = gathered(BALANCE_READS_AT_ONCE, (userIds: string[]) => balancesOf(db, userIds, clock()));
   const pageOf = ({ type, limit, before, ...days }: z.output<typeof historyPage>): HistoryPage => ({
     limit,
     before,
@@ -35,7 +40,7 @@ export const userRoutes: Routes = async (app, { parts: { db, clock, settings } }
         response: { 200: balance, ...errors },
       },
     },
-    ({ params }) => balanceOf(db, params.id, clock()),
+    ({ params }) => balanceOf(params.id),
   );
 
   app.get(

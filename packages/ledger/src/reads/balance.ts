@@ -1,4 +1,4 @@
-import { type Database, epochMs, prepared } from "@points-ledger/postgres";
+import { bulk, type Database, epochMs, lateralLookup } from "@points-ledger/postgres";
 import { foresee } from "../foresee.js";
 import { NOT_LAPSED } from "../store/withheld.js";
 
@@ -20,7 +20,7 @@ export interface Balance {
   nextExpiries: { points: number; expiresAt: string }[];
 }
 
-interface Row extends Omit<Balance, "userId" | "nextExpiries"> {
+interface Row extends Omit<Balance, "nextExpiries"> {
   seq: number;
   /** The balance, the held and the pending points together, as the entries have them. */
   written: number;
@@ -31,21 +31,41 @@ interface Row extends Omit<Balance, "userId" | "nextExpiries"> {
 
 /** The order is that of the index by user, so that no plan reads everybody's lots by their time. */
 const lots = (when: string): string => `(SELECT remaining, expires_at FROM point_lot
-  WHERE account.expiring > 0 AND user_id = $1 AND remaining > 0 AND ${when} ORDER BY expires_at, seq) AS lot`;
+  WHERE account.expiring > 0 AND user_id = account.user_id AND remaining > 0 AND ${when} ORDER BY expires_at, seq) AS lot`;
 
-const READ = prepared(`
-  SELECT seq, balance - overdue AS balance, expiring - overdue AS expiring, held, pending, "isBehind",
-         balance + withheld.points AS written,
-         (SELECT json_agg(json_build_array(${epochMs("expires_at")}, points) ORDER BY expires_at) FROM (
-            SELECT sum(remaining) AS points, expires_at FROM ${lots("expires_at > $4")}
-            GROUP BY expires_at ORDER BY expires_at LIMIT $3) AS soonest) AS next
-  FROM point_account AS account,
-       LATERAL (SELECT coalesce(sum(remaining), 0) AS overdue FROM ${lots("expires_at <= $2")}) AS lots,
-       LATERAL (SELECT coalesce(sum(points) FILTER (WHERE until > $2 AND kind = 'held'), 0) AS held,
-                       coalesce(sum(points) FILTER (WHERE until > $2 AND kind = 'pending'), 0) AS pending,
-                       coalesce(sum(points), 0) AS points, coalesce(bool_or(until <= $2), false) AS "isBehind"
-                FROM point_withheld WHERE account.marks ? 'withheld' AND user_id = $1 AND ${NOT_LAPSED}) AS withheld
-  WHERE user_id = $1`);
+/** It asks for as many times of expiry as `dates`, from those that are later than `after`. */
+interface Question {
+  userId: string;
+  dates: number;
+  after: number;
+}
+
+const selectRows = bulk<Question, Row>(
+  {
+    user_id: ["text", ({ userId }) => userId],
+    dates: ["bigint", ({ dates }) => dates],
+    after: ["timestamptz", ({ after }) => after],
+  },
+  `SELECT found.* FROM ${lateralLookup(`
+     SELECT user_id AS "userId", seq, balance - overdue AS balance, expiring - overdue AS expiring, held, pending,
+            "isBehind", balance + withheld.points AS written,
+            (SELECT json_agg(json_build_array(${epochMs("expires_at")}, points) ORDER BY expires_at) FROM (
+               SELECT sum(remaining) AS points, expires_at FROM ${lots("expires_at > given.after")}
+               GROUP BY expires_at ORDER BY expires_at LIMIT given.dates) AS soonest) AS next
+     FROM point_account AS account,
+          LATERAL (SELECT coalesce(sum(remaining), 0) AS overdue FROM ${lots("expires_at <= $now")}) AS lots,
+          LATERAL (SELECT coalesce(sum(points) FILTER (WHERE until > $now AND kind = 'held'), 0) AS held,
+                          coalesce(sum(points) FILTER (WHERE until > $now AND kind = 'pending'), 0) AS pending,
+                          coalesce(sum(points), 0) AS points, coalesce(bool_or(until <= $now), false) AS "isBehind"
+                   FROM point_withheld
+                   WHERE account.marks ? 'withheld' AND user_id = account.user_id AND ${NOT_LAPSED}) AS withheld
+     WHERE user_id = given.user_id`)}`,
+);
+
+/** In a transaction, because outside one PostgreSQL plans the statement anew each time, which is most of its cost. */
+function readRows(db: Database, questions: Question[], now: number): Promise<Row[]> {
+  return db.transaction((tx) => selectRows(tx, questions, now), { readsFirst: true });
+}
 
 export async function balanceOf(
   db: Database,
@@ -57,6 +77,20 @@ export async function balanceOf(
   return balance;
 }
 
+/** One statement for them all. An account that needs more than that delays only its own answer. */
+export async function balancesOf(
+  db: Database,
+  userIds: string[],
+  now: number,
+): Promise<(Balance | Promise<Balance>)[]> {
+  const questions = userIds.map((userId) => ({ userId, dates: NEXT_EXPIRIES, after: now }));
+  const rows = new Map((await readRows(db, questions, now)).map((row) => [row.userId, row]));
+  return questions.map((question) => {
+    const row = rows.get(question.userId);
+    return row?.isBehind ? balanceOf(db, question.userId, now) : balanceIn(row, question);
+  });
+}
+
 export interface AccountNow extends Balance {
   /** Its latest entry. */
   seq: number;
@@ -64,16 +98,15 @@ export interface AccountNow extends Balance {
   unwritten: number;
 }
 
-/** It lists as many times of expiry as `dates`, from those that are later than `after`. */
 export async function accountOf(
   db: Database,
   userId: string,
   now: number,
   { dates = NEXT_EXPIRIES, after = now } = {},
 ): Promise<AccountNow> {
-  const listedAfter = Math.max(after, now);
+  const question = { userId, dates, after: Math.max(after, now) };
   const read = async (limit: number): Promise<Row | undefined> =>
-    (await db.query<Row>(READ, [userId, new Date(now), limit, new Date(listedAfter)]))[0];
+    (await readRows(db, [{ ...question, dates: limit }], now))[0];
   let row = await read(dates);
   for (let tries = 1; row?.isBehind; tries++) {
     // Points that come back may repay a debt, or have expired. The ledger's own decisions say what they do.
@@ -89,21 +122,17 @@ export async function accountOf(
       row = changed(row, lasting, changes);
     }
   }
-  const { seq = 0, written = 0, balance = 0, held = 0, pending = 0, expiring = 0, next } = row ?? {};
+  const { seq = 0, written = 0, balance = 0, held = 0, pending = 0 } = row ?? {};
+  return { ...balanceIn(row, question), seq, unwritten: balance + held + pending - written };
+}
+
+function balanceIn(row: Row | undefined, { userId, dates, after }: Question): Balance {
+  const { balance = 0, held = 0, pending = 0, expiring = 0, next } = row ?? {};
   const nextExpiries = (next ?? [])
-    .filter(([time]) => time > listedAfter)
+    .filter(([time]) => time > after)
     .slice(0, dates)
     .map(([time, points]) => ({ points, expiresAt: new Date(time).toISOString() }));
-  return {
-    userId,
-    balance,
-    held,
-    pending,
-    expiring,
-    nextExpiries,
-    seq,
-    unwritten: balance + held + pending - written,
-  };
+  return { userId, balance, held, pending, expiring, nextExpiries };
 }
 
 function changed(row: Row, lasting: number, byExpiry: Map<number, number>): Row {
