@@ -20,6 +20,7 @@ import {
 import {
   type Context,
   describeError,
+  inLines,
   type Loop,
   type SettingsOf,
   startLoop,
@@ -117,8 +118,8 @@ export class Receipts {
         return checked;
       });
       this.recovered.inc(lost.length);
-      if (lost.length > 0)
-        log.warn({ reqIds: lost }, "confirmed, but never reached the ledger; sending again");
+      for (const reqIds of inLines(lost))
+        log.warn({ reqIds }, "confirmed, but never reached the ledger; sending again");
       anyMore ||= more;
     }
     return anyMore;

@@ -1,14 +1,20 @@
-import { claimDue, leaseMsFor, type Sender, sendClaims } from "@points-ledger/retry";
+import { anyFellDue, claimDue, leaseMsFor, type Sender, sendClaims } from "@points-ledger/retry";
 import { describeError, type HeldWork, InFlight } from "@points-ledger/runtime";
 import type { Counter } from "prom-client";
 
 /** While one page waits for its confirms, the next is claimed. */
 const MOST_PAGES = 4;
+/** Most of an event's wait when nothing else is going on. */
+const LOOK_EVERY_MS = 10;
+/** A row is due from when its transaction began. A look finds it if that was this recent, and a claim finds any. */
+const LOOK_BACK_MS = 1_000;
+const CLAIM_EVERY_MS = 200;
 
 export class Resender {
   private readonly pages = new InFlight();
   /** Oldest first. */
   private readonly unrecorded = new Set<HeldWork>();
+  private claimAt = 0;
 
   constructor(
     private readonly sender: Sender,
@@ -16,14 +22,18 @@ export class Resender {
     private readonly resends: Counter<"result">,
   ) {}
 
-  /** Claims one page and starts sending it. True if the page was full, so that more may be due. */
-  async runOnce(): Promise<boolean> {
+  /** Claims one page and starts sending it. Answers with the milliseconds until it should run again. */
+  async runOnce(): Promise<number> {
     const { db, clock, log, publisher } = this.sender;
     await this.pages.below(MOST_PAGES);
     // Without a link it would only spend the retries of rows that another job could send.
-    if (publisher.upSince === undefined) return false;
+    if (publisher.upSince === undefined) return CLAIM_EVERY_MS;
+    if (performance.now() < this.claimAt && !(await anyFellDue(db, clock() - LOOK_BACK_MS, clock())))
+      return LOOK_EVERY_MS;
     const claims = await db.transaction((tx) => claimDue(tx, this.pageSize, clock(), leaseMsFor(publisher)));
-    if (claims.length === 0) return false;
+    const isFull = claims.length === this.pageSize;
+    this.claimAt = isFull ? 0 : performance.now() + CLAIM_EVERY_MS;
+    if (claims.length === 0) return LOOK_EVERY_MS;
     const page = { count: claims.length, since: clock() };
     this.unrecorded.add(page);
     this.pages.add(
@@ -40,7 +50,7 @@ export class Resender {
         )
         .finally(() => this.unrecorded.delete(page)),
     );
-    return claims.length === this.pageSize;
+    return isFull ? 0 : LOOK_EVERY_MS;
   }
 
   held(): HeldWork | undefined {

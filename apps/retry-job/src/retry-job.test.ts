@@ -42,6 +42,18 @@ test("one INSERT sends an event, from a database with no ledger, with the row's 
   expect(await metric(job, 'points_retry_rows{status="sent"}')).toBe(1);
 });
 
+test("a row whose transaction was open for an hour is sent too", async () => {
+  const site = await createSite();
+  const [received] = [await spy(site), await mailOf(site)];
+  await retryJobOf(site);
+  await insert(site, "prompt");
+  await expect.poll(() => received).toHaveLength(1);
+  await site.db.query(
+    "INSERT INTO retry_message (content, next_retry_time) VALUES ('slow', now() - interval '1h')",
+  );
+  await expect.poll(() => received).toHaveLength(2);
+});
+
 test("three jobs send each of many rows once; a bad address or an oversized row holds up no other", async () => {
   const site = await createSite();
   const [received] = [await spy(site), await mailOf(site)];

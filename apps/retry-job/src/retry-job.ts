@@ -24,8 +24,6 @@ export const RETRY_JOB_SETTINGS = [
   "TIME_ZONE",
 ] as const;
 
-/** A row committed by `sendInTransaction` is promised to be sent within a second. */
-const RESEND_POLL_MS = 200;
 const WAKE_POLL_MS = 500;
 const ALERT_POLL_MS = 500;
 const HOUSEKEEPING_MS = 1_000;
@@ -49,17 +47,14 @@ export async function startRetryJob(
   await publisher.assertMayPublish(settings.AMQP_EXCHANGE, settings.AMQP_ROUTING_KEY);
   const sender = { log, clock, db, publisher, settings, label: createDecoder(settings).label };
   const resender = new Resender(sender, settings.RETRY_PAGE_SIZE, resends);
-  const resending = startLoop("resending", log, async () =>
-    (await resender.runOnce()) ? 0 : RESEND_POLL_MS,
-  );
-  const relays = startRelays({ ...sender, wakeResender: resending.wake }, context.metrics, outboxes);
+  const relays = startRelays(sender, context.metrics, outboxes);
   const receipts = new Receipts(context, db, settings);
   watch.add(() =>
     receipts.problem ? [{ kind: "retry_job_late", subject: "receipts", detail: receipts.problem }] : [],
   );
 
   const loops = [
-    resending,
+    startLoop("resending", log, () => resender.runOnce()),
     relays,
     ...receipts.start(),
     startLoop("waking rows whose target has arrived", log, async () =>

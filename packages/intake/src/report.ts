@@ -1,11 +1,7 @@
-import type { Log } from "@points-ledger/runtime";
+import { inLines, type Log, REQ_IDS_PER_LINE } from "@points-ledger/runtime";
 import { type Job, usersOf } from "./job.js";
 import type { IntakeMetrics } from "./metrics.js";
 
-/** Keeps a line under the 16 KB at which container runtimes split it. */
-const REQ_IDS_PER_LINE = 64;
-
-/** Every reqId can be found in the log, without the cost of a line for each. */
 export function report(
   log: Log,
   metrics: IntakeMetrics,
@@ -27,9 +23,7 @@ export function report(
   }
   for (const [outcome, reqIds] of acknowledged) {
     metrics.outcomes.inc({ outcome }, reqIds.length);
-    for (let start = 0; start < reqIds.length; start += REQ_IDS_PER_LINE) {
-      log.info({ outcome, reqIds: reqIds.slice(start, start + REQ_IDS_PER_LINE) }, outcome);
-    }
+    for (const line of inLines(reqIds)) log.info({ outcome, reqIds: line }, outcome);
   }
 }
 

@@ -1,14 +1,12 @@
 import { type Labels, MAX_MESSAGE_BYTES } from "@points-ledger/events";
 import { type HandOver, type OutsideMessage, type Sender, takeOver } from "@points-ledger/retry";
-import type { Settings } from "@points-ledger/runtime";
+import { inLines, type Settings } from "@points-ledger/runtime";
 import { contentOf, type Receiver, timeOf } from "./outbox.js";
 
 /** What the retry job lends to the relays. */
 export interface Ledger extends Sender {
   settings: Sender["settings"] & Pick<Settings, "RETRY_LIMIT">;
   label(bytes: Buffer): Labels;
-  /** Tells the job that its own `retry_message` has new rows that are due. */
-  wakeResender(): void;
 }
 
 /** The ledger's database failed, which says nothing about the service's. */
@@ -58,14 +56,23 @@ export function receiverFor(ledger: Ledger, outbox: string, count: (rows: number
       const messages = rows.map((row) => {
         const bytes = contentOf(row, outbox);
         const labels = ledger.label(bytes);
-        return { ...row, bytes, labels, reqId: labels.reqId, timestamp: timeOf(row, now) };
+        const { exchange, routingKey, actor } = row;
+        return {
+          exchange,
+          routingKey,
+          actor,
+          bytes,
+          labels,
+          reqId: labels.reqId,
+          timestamp: timeOf(row, now),
+        };
       });
       const results = await Promise.all(messages.map(confirmed));
       const pending = messages.filter((_, index) => !results[index]);
       await commit({ pending, sent: messages.filter((_, index) => results[index]) });
-      if (pending.length > 0) ledger.wakeResender();
       count(rows.length);
-      log.info({ outbox, reqIds: messages.map(({ reqId }) => reqId) }, "taken from an outbox");
+      for (const reqIds of inLines(messages.map(({ reqId }) => reqId)))
+        log.info({ outbox, reqIds }, "taken from an outbox");
     },
     takeSent: (sent) => commit({ sent }),
     async ask(statement) {

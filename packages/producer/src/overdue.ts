@@ -1,6 +1,6 @@
 import type { Sql } from "@points-ledger/postgres";
 import { claimOverdue, leaseMsFor, markConfirmed, type Route } from "@points-ledger/retry";
-import { type Context, type Loop, startLoop } from "@points-ledger/runtime";
+import { type Context, inLines, type Loop, startLoop } from "@points-ledger/runtime";
 import type { Transport } from "./transport.js";
 
 /** A retry job takes a row within a second of its being due. */
@@ -32,9 +32,8 @@ export function startSendingOverdue(
     );
     const sent = claims.filter((_, index) => !failures[index]);
     await markConfirmed(db, sent, clock());
-    if (sent.length > 0) {
-      log.warn({ reqIds: sent.map(({ reqId }) => reqId) }, "sent overdue rows; is a retry job running?");
-    }
+    for (const reqIds of inLines(sent.map(({ reqId }) => reqId)))
+      log.warn({ reqIds }, "sent overdue rows; is a retry job running?");
     return sent.length === PAGE_SIZE ? 0 : pauseMs;
   });
 }

@@ -43,6 +43,15 @@ export async function claimDue(tx: Sql, limit: number, now: number, leaseMs: num
   return claims.sort((a, b) => a.id - b.id);
 }
 
+/** Far cheaper than a claim that finds nothing. `since` keeps it off the index entries that sent rows have left behind. */
+export async function anyFellDue(db: Sql, since: number, now: number): Promise<boolean> {
+  const due = await db.query(
+    `SELECT FROM retry_message WHERE ${CLAIMABLE} AND next_retry_time BETWEEN $1 AND $2 ORDER BY next_retry_time LIMIT 1`,
+    [new Date(since), new Date(now)],
+  );
+  return due.length > 0;
+}
+
 /** `send` and `sendInTransaction` stamp every event, so such a row needs no timestamp beside it. */
 const WRITTEN_BY_A_PRODUCER = `content_hash IS NULL AND req_id IS NOT NULL AND strpos(content, '"occurredAt"') > 0`;
 

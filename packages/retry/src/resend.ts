@@ -1,7 +1,7 @@
 import type { Publisher } from "@points-ledger/broker";
 import { type Labels, MAX_MESSAGE_BYTES } from "@points-ledger/events";
 import type { Database } from "@points-ledger/postgres";
-import type { Context, SettingsOf } from "@points-ledger/runtime";
+import { type Context, inLines, type SettingsOf } from "@points-ledger/runtime";
 import { type Claim, type Settlement, settleClaims } from "./claims.js";
 import type { Failure } from "./reasons.js";
 import { type Happening, next, type Step } from "./transitions.js";
@@ -40,9 +40,9 @@ export async function sendClaims(sender: Sender, claims: Claim[]): Promise<Settl
 
   const failed = settlements.filter(({ failure }) => failure);
   const sent = settlements.filter(({ failure }) => !failure);
-  if (sent.length > 0) log.info({ reqIds: sent.map(reqIdOf) }, "sent from retry_message");
-  if (failed.length > 0)
-    log.warn({ ...failed[0]?.failure, reqIds: failed.map(reqIdOf) }, "could not be sent");
+  for (const reqIds of inLines(sent.map(reqIdOf))) log.info({ reqIds }, "sent from retry_message");
+  for (const reqIds of inLines(failed.map(reqIdOf)))
+    log.warn({ ...failed[0]?.failure, reqIds }, "could not be sent");
   return settlements;
 }
 

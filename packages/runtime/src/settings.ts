@@ -68,7 +68,7 @@ export const settingSchemas = {
   LOCK_PREFIX: text.prefault("points:lock:user:"),
   RETRY_LIMIT: wholeNumber(1, 10_000).prefault("5"),
   RETRY_DELAYS: list(duration("365d")).prefault("5s,30s,5m,15m,30m"),
-  RETRY_PAGE_SIZE: wholeNumber(1, 1_000).prefault("50"),
+  RETRY_PAGE_SIZE: wholeNumber(1, 1_000).prefault("500"),
   // Each is checked by `readAddress`, which knows both kinds of database.
   OUTBOX_URLS: list(text, BETWEEN_URLS).optional(),
   RECEIPT_WAIT: duration("1d").prefault("1m"),
