@@ -33,7 +33,9 @@ export async function openLink(url: string, name: string): Promise<Link> {
   };
   const model = await connect(address.href, socketOptions);
   model.on("error", drop).on("close", drop);
-  if (ownHeartbeat) dropWhenSilent(model, drop, end.signal);
+  const socket = (model.connection as unknown as { stream: Socket }).stream;
+  joinWrites(socket);
+  if (ownHeartbeat) dropWhenSilent(socket, drop, end.signal);
   return {
     model,
     ended: end.signal,
@@ -45,9 +47,20 @@ export async function openLink(url: string, name: string): Promise<Link> {
   };
 }
 
+/** amqplib writes each message by itself, and every write is a system call that wakes the broker. */
+function joinWrites(socket: Socket): void {
+  const write = socket.write.bind(socket);
+  socket.write = (frames: Uint8Array): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(frames);
+  };
+}
+
 /** amqplib takes two or three heartbeats to notice a dead link, and events would stand still for all that time. */
-function dropWhenSilent(model: ChannelModel, drop: Link["drop"], ended: AbortSignal): void {
-  const socket = (model.connection as unknown as { stream: Socket }).stream;
+function dropWhenSilent(socket: Socket, drop: Link["drop"], ended: AbortSignal): void {
   let heard = 0;
   // Ticks are counted rather than time, so a stall of our own is not taken for the broker's silence.
   let silentSeconds = 0;
