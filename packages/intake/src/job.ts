@@ -10,8 +10,8 @@ export type Message = {
   resentFrom?: number;
   /** Who posted it: a token's name, or a command's `--by`. */
   actor?: string;
-  /** Fires when nobody is left to take the result. A message that has not been started is then dropped. */
-  signal?: AbortSignal;
+  /** Aborted when nobody is left to take the result. A message that has not been started is then dropped. */
+  signal?: Pick<AbortSignal, "aborted">;
 } & ({ via: "queue" | "http" } | { via: "schedule"; taskId: string });
 
 export type Result = Exclude<Outcome, Declined> | NotApplied;

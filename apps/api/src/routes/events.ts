@@ -61,14 +61,16 @@ export const eventRoutes: Routes = async (app, { parts: { intake, settings } }) 
     async ({ body, caller }, reply) => {
       const bytes = admit(caller, bytesOf(body));
       // Once the caller has had a 503, or has hung up, an event that is still in line must not be applied.
-      const gone = new AbortController();
-      reply.raw.once("close", () => gone.abort());
+      const signal = { aborted: false };
+      reply.raw.once("close", () => {
+        signal.aborted = true;
+      });
       const result = await within(
         DECIDE_WITHIN_MS,
-        intake.submit({ via: "http", bytes, actor: caller.name, signal: gone.signal }),
+        intake.submit({ via: "http", bytes, actor: caller.name, signal }),
       );
       if (!result) {
-        gone.abort();
+        signal.aborted = true;
         throw new ApiError("undecided", "the result is unknown: send the event again with the same reqId");
       }
       if (caller.role === "spend" && "cause" in result && result.cause?.kind === "not_a_spend")
