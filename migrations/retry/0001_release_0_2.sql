@@ -1,3 +1,53 @@
+CREATE TABLE "role_heartbeat" (
+	"process" uuid NOT NULL,
+	"role" text NOT NULL,
+	"start_time" timestamp (3) with time zone NOT NULL,
+	"seen_time" timestamp (3) with time zone NOT NULL,
+	"settings" jsonb NOT NULL,
+	"report" jsonb NOT NULL,
+	CONSTRAINT "role_heartbeat_pkey" PRIMARY KEY("process","role")
+);
+--> statement-breakpoint
+CREATE TABLE "trouble_notice" (
+	"recipient" text NOT NULL,
+	"kind" text NOT NULL,
+	"open" boolean NOT NULL,
+	"since" timestamp (3) with time zone NOT NULL,
+	"told_time" timestamp (3) with time zone NOT NULL,
+	"lease_end" timestamp (3) with time zone,
+	CONSTRAINT "trouble_notice_pkey" PRIMARY KEY("recipient","kind")
+);
+--> statement-breakpoint
+CREATE TABLE "message_copy" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "message_copy_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"messages" "bytea"[] NOT NULL,
+	"req_ids" text[] NOT NULL,
+	"message_times" timestamp with time zone[] NOT NULL,
+	"exchange" text,
+	"routing_key" text,
+	"create_time" timestamp with time zone DEFAULT now() NOT NULL,
+	"receipt_time" timestamp with time zone
+);
+--> statement-breakpoint
+CREATE TABLE "queue_progress" (
+	"reader" text PRIMARY KEY NOT NULL,
+	"queue" text NOT NULL,
+	"clear_through" timestamp with time zone NOT NULL,
+	"readers" integer NOT NULL,
+	"update_time" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "retry_recovery" (
+	"alert_no" bigint PRIMARY KEY NOT NULL,
+	"events" integer NOT NULL,
+	"req_ids" text[] NOT NULL,
+	"create_time" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "retry_wake" (
+	"req_id" text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "retry_action" (
 	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "retry_action_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
 	"kind" text NOT NULL,
@@ -30,14 +80,37 @@ CREATE TABLE "retry_preview" (
 	"create_time" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+ALTER TABLE "retry_message" ADD COLUMN "receipt_time" timestamp with time zone;--> statement-breakpoint
+ALTER TABLE "retry_message" ADD COLUMN "cause" jsonb;--> statement-breakpoint
 ALTER TABLE "retry_message" DROP CONSTRAINT "retry_message_status";--> statement-breakpoint
 DROP INDEX "retry_message_closed";--> statement-breakpoint
+ALTER TABLE "retry_alert" DROP COLUMN "outage_reported_time";--> statement-breakpoint
+ALTER TABLE "retry_message" ADD CONSTRAINT "retry_message_status" CHECK (status BETWEEN 0 AND 4);--> statement-breakpoint
+ALTER TABLE "message_copy" ADD COLUMN "actor" text;--> statement-breakpoint
+ALTER TABLE "retry_message" ADD COLUMN "actor" text;--> statement-breakpoint
+CREATE INDEX "message_copy_unreceipted" ON "message_copy" USING btree ("create_time") WHERE receipt_time IS NULL;--> statement-breakpoint
+CREATE INDEX "message_copy_time" ON "message_copy" USING btree ("create_time");--> statement-breakpoint
+CREATE INDEX "retry_message_unreceipted" ON "retry_message" USING btree ("update_time") WHERE status = 1 AND receipt_time IS NULL;--> statement-breakpoint
 CREATE INDEX "retry_action_undoes" ON "retry_action" USING btree ("undoes") WHERE undoes IS NOT NULL;--> statement-breakpoint
 CREATE INDEX "retry_action_row_of_row" ON "retry_action_row" USING btree ("row_id","action_id");--> statement-breakpoint
 CREATE INDEX "retry_action_row_replacement" ON "retry_action_row" USING btree ("replacement_id") WHERE replacement_id IS NOT NULL;--> statement-breakpoint
 CREATE INDEX "retry_message_closed" ON "retry_message" USING btree ("status","update_time") WHERE status IN (1, 3, 4);--> statement-breakpoint
-ALTER TABLE "retry_alert" DROP COLUMN "outage_reported_time";--> statement-breakpoint
-ALTER TABLE "retry_message" ADD CONSTRAINT "retry_message_status" CHECK (status BETWEEN 0 AND 4);--> statement-breakpoint
+
+-- From here on, written by hand.
+
+-- The new tables do part of retry_message's work, so whoever may use that table may use these in the same way.
+DO $$
+DECLARE
+	held record;
+BEGIN
+	FOR held IN
+		SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS holder
+		FROM pg_class, aclexplode(relacl) WHERE oid = 'retry_message'::regclass AND grantee <> relowner
+	LOOP
+		EXECUTE format('GRANT %s ON message_copy, queue_progress, retry_recovery, retry_wake TO %s', held.privilege_type, held.holder);
+	END LOOP;
+END $$;
+--> statement-breakpoint
 -- 0.1 kept only the last action on each row. Rows that share a handled_time were one action.
 INSERT INTO retry_action (kind, actor, create_time)
 SELECT min(handled_action), coalesce(min(handled_by), ''), handled_time FROM retry_message

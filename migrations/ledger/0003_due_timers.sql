@@ -1,1 +1,0 @@
-CREATE INDEX "scheduled_task_due_timers" ON "scheduled_task" USING btree ("deliver_at") WHERE status = 'pending' AND type = 'TIMER';

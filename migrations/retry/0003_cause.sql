@@ -1,1 +1,0 @@
-ALTER TABLE "retry_message" ADD COLUMN "cause" jsonb;
