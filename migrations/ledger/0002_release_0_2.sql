@@ -118,6 +118,13 @@ CREATE INDEX "point_statement_line_direction" ON "point_statement_line" USING bt
 
 -- From here on, written by hand.
 
+-- 0.1 would write entries without the marks and totals below. Every batch of its reads this column, so a role that was
+-- left running now commits nothing, and keeps what it holds unacknowledged.
+ALTER TABLE "point_rules" RENAME COLUMN "source" TO "yaml";
+--> statement-breakpoint
+-- 0.1 does not start without these rows.
+DELETE FROM point_migration WHERE table_set = 'ledger';
+--> statement-breakpoint
 -- A refused checkout's cause was an English sentence, and is now data.
 UPDATE point_key SET detail = regexp_replace(detail,
   '^too few points: (\d+) needed, and the balance is (-?\d+)$', '{"kind":"too_few_points","needed":\1,"balance":\2}')

@@ -98,6 +98,9 @@ CREATE INDEX "retry_message_closed" ON "retry_message" USING btree ("status","up
 
 -- From here on, written by hand.
 
+-- 0.1's retry job could send no alerts from here, and knows no copies. It does not start without this row.
+DELETE FROM point_migration WHERE table_set = 'retry';
+--> statement-breakpoint
 -- The new tables do part of retry_message's work, so whoever may use that table may use these in the same way.
 DO $$
 DECLARE

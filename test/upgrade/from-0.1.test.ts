@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { applyRules, MOVEMENTS } from "@points-ledger/ledger";
+import { sqlState } from "@points-ledger/postgres";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
@@ -38,6 +39,14 @@ test("it migrates, verifies, and gives every fact that 0.1 gave", async () => {
     );
     expect.soft(body, path).toMatchObject(answer);
   }
+});
+
+// `npm run check:upgrade` tries this with the real roles of 0.1.
+test("what 0.1 reads at its start and in every batch is gone, so it cannot write", async () => {
+  const { db } = await upgradedSite();
+  expect(await db.query("SELECT * FROM point_migration WHERE step = 0")).toEqual([]);
+  // 0.1 takes a missing column for an outage, and so sets nothing aside.
+  expect(await db.query("SELECT source FROM point_rules").catch(sqlState)).toBe("42703");
 });
 
 test("its replays and discards are in the history, and a discard can be undone", async () => {

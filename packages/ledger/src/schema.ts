@@ -187,7 +187,7 @@ export const pointRuleTotal = pgTable(
 
 export const pointRules = pgTable("point_rules", {
   version: integer("version").primaryKey(),
-  source: text("source").notNull(),
+  source: text("yaml").notNull(),
   author: text("author").notNull(),
   createTime: timestamp("create_time", instant).notNull(),
 });

@@ -60,6 +60,10 @@ interface Step {
 
 const APPLIED_STEPS = "SELECT table_set AS set, step FROM point_migration";
 
+/**
+ * A recorded step stands for all before it. So a step that older releases cannot work with deletes their records,
+ * and they refuse to start.
+ */
 function missingSteps(
   folder: string,
   sets: TableSet[],
@@ -73,5 +77,5 @@ function missingSteps(
         statements: sql,
       })),
     )
-    .filter(({ set, step }) => !applied.some((done) => done.set === set && done.step === step));
+    .filter(({ set, step }) => !applied.some((done) => done.set === set && done.step >= step));
 }

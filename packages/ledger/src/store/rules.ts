@@ -19,7 +19,7 @@ export const MOST_RULES_BYTES: number = 1024 * 1024;
 
 const HEADING = `version, author, ${epochMs("create_time")} AS "createTime"`;
 const NEWER = prepared(
-  `SELECT ${HEADING}, source FROM point_rules WHERE version > $1 ORDER BY version DESC LIMIT 1`,
+  `SELECT ${HEADING}, yaml AS source FROM point_rules WHERE version > $1 ORDER BY version DESC LIMIT 1`,
 );
 
 /** Given what the caller knows already, it fetches and parses the file only if there is a newer one. */
@@ -35,7 +35,7 @@ export async function rulesVersion(db: Sql, version: number): Promise<RulesVersi
     version === 0
       ? [DEFAULTS]
       : await db.query<Omit<RulesVersion, "rules">>(
-          `SELECT ${HEADING}, source FROM point_rules WHERE version = $1::bigint`,
+          `SELECT ${HEADING}, yaml AS source FROM point_rules WHERE version = $1::bigint`,
           [version],
         );
   return stored && { ...stored, rules: parseRules(stored.source) };
@@ -54,7 +54,7 @@ export function rulesVersions(db: Sql, limit: number, before?: number): Promise<
 
 const sourcesOf = bulk<number, { version: number; source: string }>(
   { version: ["bigint", (version) => version] },
-  "SELECT version, source FROM point_rules WHERE version = ANY(ARRAY(SELECT version FROM given))",
+  "SELECT version, yaml AS source FROM point_rules WHERE version = ANY(ARRAY(SELECT version FROM given))",
 );
 
 /** A version never changes, so each is read and parsed once. */
@@ -114,7 +114,7 @@ export async function applyRules(
     // A batch under the older rules may not know of a budget, and must not commit beside one that does.
     if (rules.rules.some(({ budget }) => budget !== undefined)) await closeGate(tx);
     const version = before.version + 1;
-    await tx.query("INSERT INTO point_rules (version, source, author, create_time) VALUES ($1, $2, $3, $4)", [
+    await tx.query("INSERT INTO point_rules (version, yaml, author, create_time) VALUES ($1, $2, $3, $4)", [
       version,
       source,
       author,
