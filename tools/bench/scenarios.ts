@@ -2,6 +2,7 @@ import type { Tunings } from "./baselines/tuning.js";
 import { againstBroker } from "./measures/broker.js";
 import { type Drain, drain } from "./measures/drain.js";
 import { FEEDING_PRODUCT, publishFeed } from "./measures/feed.js";
+import { balanceReads, checkouts } from "./measures/http.js";
 import { largeMessages } from "./measures/large-messages.js";
 import { EVENTS_PER_SECOND, latency } from "./measures/latency.js";
 import { massExpiry } from "./measures/mass-expiry.js";
@@ -14,6 +15,7 @@ import { simulation } from "./measures/simulation.js";
 import { statement } from "./measures/statement.js";
 import { TIMERS_PER_SECOND, timerLateness, timersAmidDelayedEvents } from "./measures/timers.js";
 import { baseline, type Contender, PRODUCT } from "./rig/contenders.js";
+import { classicApi, PRODUCT_API } from "./rig/http.js";
 import type { Rig } from "./rig/rig.js";
 import type { OutboxPlace } from "./rig/services.js";
 import { hotUserAdds, spreadAdds } from "./workloads/adds.js";
@@ -31,6 +33,9 @@ export const SCENARIO_NAMES = [
   "classic-hot",
   "one-consumer",
   "four-consumers",
+  "checkout",
+  "classic-checkout",
+  "balance",
   "latency",
   "classic-latency",
   "send",
@@ -120,6 +125,10 @@ export function scenarios(
     "classic-hot": draining(baseline("classic", tuning["classic-hot"]), 7_000, { workload: hotUserAdds }),
     "one-consumer": draining(PRODUCT, SHARED_EVENTS, { population: fewUsers }),
     "four-consumers": draining(PRODUCT, SHARED_EVENTS, { population: fewUsers, workers: 4 }),
+    checkout: (rig) => checkouts(rig, PRODUCT_API, population, scaled(60_000)),
+    "classic-checkout": (rig) =>
+      checkouts(rig, classicApi(tuning["classic-checkout"]), population, scaled(16_000)),
+    balance: (rig) => balanceReads(rig, population, scaled(80_000)),
     latency: paced(PRODUCT),
     "classic-latency": paced(classic),
     send: (rig) => againstBroker(rig, "producer-send", scaled(PRODUCT_EVENTS)),

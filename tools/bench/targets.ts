@@ -48,12 +48,15 @@ const worst = (measure: string, scenario: ScenarioName, underMs: number): Target
 const TIMERS = "250 timers due each second";
 
 export const TARGETS: Target[] = [
-  rate("draining `ADD`s, 100,000 users", "add", 12, "classic"),
+  rate("draining `ADD`s, 100,000 users", "add", 16, "classic"),
   rate("the same, against the best other baseline", "add", 3, "lean", "bullmq"),
   { measure: "the broker alone: parse and ack", scenario: "broker", figure: "perSecond" },
   rate("one hot user", "hot", 30, "classic-hot"),
-  rate("a realistic mix", "mix", 0.5, "add"),
+  rate("a realistic mix", "mix", 8, "classic"),
+  rate("the same, against `ADD`s", "mix", 0.5, "add"),
   rate("four consumers on one queue, 10,000 users", "four-consumers", 0.8, "one-consumer"),
+  rate("checkouts over HTTP, 64 clients", "checkout", 2, "classic-checkout"),
+  rate("balance reads over HTTP, 64 clients", "balance", 1, "checkout"),
   {
     measure: "`send` to commit at 500 events/s, p99",
     scenario: "latency",

@@ -8,6 +8,7 @@ interface Complete extends Tuning {
   databaseUrl: string;
   redisUrl: string;
   count: number;
+  port: number;
 }
 
 export function readAssignment<Name extends keyof Complete>(...names: Name[]): Pick<Complete, Name> {

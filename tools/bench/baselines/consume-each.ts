@@ -5,7 +5,7 @@ import { announceStart, readAssignment } from "./assignment.js";
 import type { Credit } from "./credit.js";
 
 /** Acknowledges each message after its own commit. A failure ends the process, and with it the benchmark. */
-export async function consumeEach(apply: (credit: Credit) => Promise<void>): Promise<void> {
+export async function consumeEach(apply: (credit: Credit) => Promise<unknown>): Promise<void> {
   const { amqpUrl, concurrency, prefetch } = readAssignment("amqpUrl", "concurrency", "prefetch");
   const channel = await (await connect(amqpUrl, { noDelay: true })).createChannel();
   const limit = pLimit(concurrency);

@@ -12,6 +12,8 @@ export const DEFAULT_TUNING = {
   classic: { concurrency: 32, pool: 32, prefetch: 256 },
   // With one user, more workers only fight over the lock.
   "classic-hot": { concurrency: 1, pool: 1, prefetch: 256 },
+  // Its clients decide how many requests are under way.
+  "classic-checkout": { concurrency: 0, pool: 32, prefetch: 0 },
   lean: { concurrency: 64, pool: 32, prefetch: 512 },
   bullmq: { concurrency: 128, pool: 32, prefetch: 0 },
 } satisfies Record<string, Tuning>;

@@ -1,6 +1,6 @@
-import { startMailSink } from "@points-ledger/test-kit/servers";
 import { atRate, keepInFlight, preciseNow, until } from "../rig/pacing.js";
 import { createQueue } from "../rig/queue.js";
+import { startRetryJob } from "../rig/retry-job.js";
 import type { Rig } from "../rig/rig.js";
 import { PRODUCT_SCHEMA } from "../rig/schemas.js";
 import { type OutboxPlace, openService } from "../rig/services.js";
@@ -31,14 +31,8 @@ async function deploy(rig: Rig, place: OutboxPlace, population: Population, back
   await keepInFlight(1, batches, service.insert);
   await client.query("CHECKPOINT");
   const queue = await createQueue(rig.amqp);
-  const mail = await startMailSink();
   const consumer = await startRole(rig, "consumer", url);
-  const job = await startRole(rig, "retry-job", url, {
-    OUTBOX_URLS: service.outboxUrl,
-    SMTP_URL: mail.url,
-    ALERT_FROM: "points@example.com",
-    ALERT_TO: "on-call@example.com",
-  });
+  const job = await startRetryJob(rig, url, service.outboxUrl);
   return {
     client,
     service,
@@ -53,7 +47,7 @@ async function deploy(rig: Rig, place: OutboxPlace, population: Population, back
       ),
     async stop() {
       await Promise.all([job.stop(), consumer.stop()]);
-      await Promise.all([mail.stop(), queue.remove(), service.close()]);
+      await Promise.all([queue.remove(), service.close()]);
     },
   };
 }

@@ -1,9 +1,8 @@
-import { startMailSink } from "@points-ledger/test-kit/servers";
 import { createQueue } from "../rig/queue.js";
+import { startRetryJob } from "../rig/retry-job.js";
 import type { Rig } from "../rig/rig.js";
 import { PRODUCT_SCHEMA } from "../rig/schemas.js";
 import { numberFrom } from "../rig/sql.js";
-import { startRole } from "../rig/worker.js";
 import { rateOfCommits, rowsToBeSent } from "./commits.js";
 import type { Sample } from "./sample.js";
 import { checkQueued, watchWork } from "./watch.js";
@@ -30,18 +29,15 @@ export async function receipts(rig: Rig, events: number, fate: "applied" | "lost
   await client.query("INSERT INTO queue_progress VALUES ('bench', 'bench', now(), 1, now())");
   await client.query("CHECKPOINT");
   const queue = await createQueue(rig.amqp);
-  const mail = await startMailSink();
-  const alerts = { SMTP_URL: mail.url, ALERT_FROM: "points@example.com", ALERT_TO: "on-call@example.com" };
   const resent = fate === "lost" ? count : 0;
 
-  const job = await startRole(rig, "retry-job", url, alerts);
+  const job = await startRetryJob(rig, url);
   const usage = await watchWork(
     [job],
     async () => (await numberFrom(client, UNRECEIPTED)) + resent - (await queue.waiting()),
     () => rowsToBeSent(client),
   );
   await job.stop();
-  await mail.stop();
   await checkQueued(queue, resent);
   await queue.remove();
   return { ...(await rateOfCommits(client, resent ? "retry_message" : "message_copy", count)), ...usage };

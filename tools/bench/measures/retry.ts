@@ -1,9 +1,8 @@
-import { startMailSink } from "@points-ledger/test-kit/servers";
 import { createQueue } from "../rig/queue.js";
+import { startRetryJob } from "../rig/retry-job.js";
 import type { Rig } from "../rig/rig.js";
 import { PRODUCT_SCHEMA } from "../rig/schemas.js";
 import { numberFrom } from "../rig/sql.js";
-import { startRole } from "../rig/worker.js";
 import { unappliedAdds } from "../workloads/adds.js";
 import { messagesOf } from "../workloads/workload.js";
 import { rateOfCommits, rowsToBeSent } from "./commits.js";
@@ -25,18 +24,14 @@ export async function resend(rig: Rig, count: number): Promise<Sample> {
   await client.query("VACUUM ANALYZE retry_message");
   await client.query("CHECKPOINT");
   const queue = await createQueue(rig.amqp);
-  // The job refuses to start without an alert channel.
-  const mail = await startMailSink();
-  const alerts = { SMTP_URL: mail.url, ALERT_FROM: "points@example.com", ALERT_TO: "on-call@example.com" };
 
-  const job = await startRole(rig, "retry-job", url, alerts);
+  const job = await startRetryJob(rig, url);
   const usage = await watchWork(
     [job],
     async () => count - (await queue.waiting()),
     () => rowsToBeSent(client),
   );
   await job.stop();
-  await mail.stop();
   const sent = await numberFrom(client, `SELECT count(*) FROM ${SENT}`);
   if (sent !== count) throw new Error(`${sent} rows are marked as sent instead of ${count}`);
   await checkQueued(queue, count);

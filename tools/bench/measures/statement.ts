@@ -1,6 +1,5 @@
-import { randomBytes } from "node:crypto";
-import { reservePort } from "@points-ledger/test-kit/servers/ports";
 import { DateTime } from "luxon";
+import { openApi, PRODUCT_API } from "../rig/http.js";
 import { preciseNow, until } from "../rig/pacing.js";
 import type { Rig } from "../rig/rig.js";
 import { load, PRODUCT_SCHEMA } from "../rig/schemas.js";
@@ -14,6 +13,12 @@ const MONTHS = 12;
 const ROUNDS = 30;
 /** Rare, so that a page of spends lies thinly over a long account. */
 const SPEND_EVERY = 100;
+
+interface Page {
+  earned: number;
+  spent: number;
+  next: string | null;
+}
 
 /**
  * One client reads each month of a user whose entries cover a year: both directions and each alone, and a second page.
@@ -43,18 +48,13 @@ export async function statement(rig: Rig, entries: number): Promise<Sample> {
   const seconds = (preciseNow() - startedAt) / 1000;
   await scheduler.stop();
 
-  const [secret, address] = [randomBytes(24).toString("hex"), `127.0.0.1:${await reservePort()}`];
-  const api = await startRole(rig, "api", url, { API_TOKENS: `bench:read:${secret}`, API_LISTEN: address });
+  const api = await openApi(rig, PRODUCT_API, url);
   const times: number[] = [];
-  async function read(query: string): Promise<{ earned: number; spent: number; next: string | null }> {
+  async function read(query: string): Promise<Page> {
     const sentAt = preciseNow();
-    const response = await fetch(`http://${address}/v1/users/u/statement?${query}`, {
-      headers: { authorization: `Bearer ${secret}` },
-    });
-    const body = await response.text();
+    const page = await api.ask<Page>(`/v1/users/u/statement?${query}`);
     times.push(preciseNow() - sentAt);
-    if (!response.ok) throw new Error(`the statement failed: ${body}`);
-    return JSON.parse(body);
+    return page;
   }
   for (let round = 0; round < ROUNDS; round++) {
     let net = 0;

@@ -7,6 +7,16 @@ export const spreadAdds: Workload = (count, expected) => adds(count, expected, e
 
 export const hotUserAdds: Workload = (count, expected) => adds(count, expected, 1);
 
+/** Small enough that nobody runs out. */
+export const spreadCheckouts: Workload = function* (count, expected) {
+  const random = seededRandom();
+  for (let made = 0; made < count; made++) {
+    const [user, point] = [random(expected.population.users), 1 + random(50)];
+    expected.post(user, -point);
+    yield { reqId: newReqId(), type: "DEDUCT", userId: userIdOf(user), point, orderNo: `D${made}` };
+  }
+};
+
 /** For runs that end at the broker, and so change no balance. */
 export function unappliedAdds(count: number): Iterable<EventInput> {
   return spreadAdds(count, new Expectation({ users: 100_000, entriesEach: 0 }));

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { type EventInput, newReqId } from "@points-ledger/events";
+import { Awards, DAY_MS, type Worth } from "./mix-awards.js";
 import { seededRandom } from "./random.js";
 import { type Expectation, userIdOf, type Workload } from "./workload.js";
 
@@ -7,10 +8,14 @@ export const MIX_RULES = fileURLToPath(new URL("mix-rules.yaml", import.meta.url
 
 /** Percent of the messages. */
 const SHARES = {
-  charging: 45,
-  recharge: 15,
-  deduct: 15,
-  add: 10,
+  charging: 40,
+  recharge: 12,
+  deduct: 10,
+  add: 7,
+  checkIn: 6,
+  hold: 5,
+  capture: 4,
+  release: 1,
   refund: 5,
   invite: 4,
   verify: 3,
@@ -19,34 +24,30 @@ const SHARES = {
 type Kind = keyof typeof SHARES;
 const KINDS = (Object.keys(SHARES) as Kind[]).flatMap((kind) => Array<Kind>(SHARES[kind]).fill(kind));
 
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
-/** Of the default time zone, which has no summer time. */
-const UTC_OFFSET_MS = 8 * HOUR_MS;
-const OFF_PEAK_CAP = 100;
+/** So that few holds meet their end in the batch that made them. */
+const HOLDS_OPEN = 200;
 
 export const mix: Workload = function* (count, expected) {
   const site = new ChargingSite(expected);
   for (let made = 0; made < count; made++) yield site.next();
 };
 
-/** A day's traffic of a charging network, with what each event is worth under mix-rules.yaml. */
-interface Refundable {
+interface Order extends Partial<Worth> {
   user: number;
   reqId: string;
   point: number;
   cents?: number;
-  /** What the order is worth once only this many cents of it are left. */
-  reduceTo?(cents: number): number;
 }
 
+/** The traffic of a charging network. */
 class ChargingSite {
   private readonly random = seededRandom();
   private readonly sent: EventInput[] = [];
-  private readonly refundable: Refundable[] = [];
+  private readonly awards = new Awards();
+  private readonly refundable: Order[] = [];
+  private readonly holds: Order[] = [];
   private readonly seen = new Set<number>();
   private readonly verified = new Set<number>();
-  private readonly offPeakAwarded = new Map<string, number>();
 
   constructor(private readonly expected: Expectation) {}
 
@@ -62,21 +63,11 @@ class ChargingSite {
     const { user, head } = this.visit();
     const [cents, tenthsOfKwh] = [500 + this.random(11_500), 30 + this.random(770)];
     const payMethod = ["BALANCE", "WECHAT", "ALIPAY"][this.random(3)] as string;
-    // Over a whole day, so that the hours rule applies to the same share whenever the benchmark runs.
-    const time = Date.now() - this.random(DAY_MS);
-    const earns = payMethod !== "BALANCE";
-    const local = time + UTC_OFFSET_MS;
-    const hour = Math.floor((local % DAY_MS) / HOUR_MS);
-    const day = `${user} ${Math.floor(local / DAY_MS)}`;
-    const offPeakOf = (left: number): number =>
-      earns && (hour < 7 || hour >= 23) && left >= 1_000 ? Math.floor((tenthsOfKwh * left) / (5 * cents)) : 0;
-    const offPeak = Math.min(offPeakOf(cents), OFF_PEAK_CAP - this.countOffPeak(day, 0));
-    this.countOffPeak(day, offPeak);
-    this.order(user, head.reqId, earns ? Math.floor(cents / 100) + offPeak : 0, cents, (left) => {
-      const kept = Math.min(offPeakOf(left), offPeak);
-      this.countOffPeak(day, kept - offPeak);
-      return earns ? Math.floor(left / 100) + kept : 0;
-    });
+    const tier = this.random(5) === 0 ? "GOLD" : "BASIC";
+    // Over a whole week, so that hours and weekdays apply to the same share whenever the benchmark runs.
+    const time = Date.now() - this.random(7 * DAY_MS);
+    const worth = this.awards.charge({ user, time, cents, tenthsOfKwh, payMethod, tier });
+    this.order({ user, reqId: head.reqId, cents, ...worth });
     return {
       ...head,
       type: "CHARGING",
@@ -85,20 +76,16 @@ class ChargingSite {
       kwh: tenthsOfKwh / 10,
       payMethod,
       stationId: `SZ-${this.random(500)}`,
+      attributes: { tier },
       occurredAt: new Date(time).toISOString(),
     };
-  }
-
-  private countOffPeak(day: string, points: number): number {
-    const total = (this.offPeakAwarded.get(day) ?? 0) + points;
-    this.offPeakAwarded.set(day, total);
-    return total;
   }
 
   private recharge(): EventInput {
     const { user, head } = this.visit();
     const amount = 50 * (1 + this.random(10));
-    this.order(user, head.reqId, amount, amount * 100, (left) => Math.floor(left / 100));
+    const reduceTo = (left: number): number => Math.floor(left / 100);
+    this.order({ user, reqId: head.reqId, point: amount, cents: amount * 100, reduceTo });
     return { ...head, type: "RECHARGE", orderNo: this.newNumber("R"), amount };
   }
 
@@ -106,7 +93,7 @@ class ChargingSite {
     const { user, head } = this.visit();
     const point = 1 + this.random(300);
     if (point > this.expected.balanceOf(user)) return undefined;
-    this.order(user, head.reqId, -point);
+    this.order({ user, reqId: head.reqId, point: -point });
     return { ...head, type: "DEDUCT", point, orderNo: this.newNumber("D") };
   }
 
@@ -117,17 +104,53 @@ class ChargingSite {
     return { ...head, type: "ADD", point };
   }
 
+  private checkIn(): EventInput {
+    const { user, head } = this.visit();
+    const time = Date.now();
+    this.expected.post(user, this.awards.checkIn(user, time));
+    return { ...head, type: "ACTION", action: "check-in", occurredAt: new Date(time).toISOString() };
+  }
+
+  private hold(): EventInput | undefined {
+    const { user, head } = this.visit();
+    const point = 100 + this.random(400);
+    if (point > this.expected.balanceOf(user)) return undefined;
+    this.expected.post(user, -point);
+    this.holds.push({ user, reqId: head.reqId, point });
+    return {
+      ...head,
+      type: "HOLD",
+      point,
+      orderNo: this.newNumber("H"),
+      stationId: `SZ-${this.random(500)}`,
+    };
+  }
+
+  private capture(): EventInput | undefined {
+    const hold = this.oldestHold();
+    if (!hold) return undefined;
+    const point = 1 + this.random(hold.point);
+    this.expected.post(hold.user, hold.point - point);
+    return { ...referringTo(hold), type: "CAPTURE", point };
+  }
+
+  private release(): EventInput | undefined {
+    const hold = this.oldestHold();
+    if (!hold) return undefined;
+    this.expected.post(hold.user, hold.point);
+    return { ...referringTo(hold), type: "RELEASE" };
+  }
+
+  private oldestHold(): Order | undefined {
+    return this.holds.length > HOLDS_OPEN ? this.holds.shift() : undefined;
+  }
+
   /** All of a spend, or part of the amount of an earn. */
   private refund(): EventInput | undefined {
     const [target] = this.refundable.splice(this.random(this.refundable.length), 1);
     if (!target) return undefined;
     const { user, point, cents, reduceTo } = target;
-    const head = {
-      reqId: newReqId(),
-      type: "REFUND",
-      userId: userIdOf(user),
-      refReqId: target.reqId,
-    } as const;
+    const head = { ...referringTo(target), type: "REFUND" } as const;
     if (cents === undefined || !reduceTo) {
       this.expected.post(user, -point);
       return { ...head, all: true };
@@ -164,18 +187,16 @@ class ChargingSite {
     return { user, head: { reqId: newReqId(), userId: userIdOf(user) } };
   }
 
-  private order(
-    user: number,
-    reqId: string,
-    point: number,
-    cents?: number,
-    reduceTo?: Refundable["reduceTo"],
-  ): void {
-    this.expected.post(user, point);
-    this.refundable.push({ user, reqId, point, cents, reduceTo });
+  private order(order: Order): void {
+    this.expected.post(order.user, order.point);
+    this.refundable.push(order);
   }
 
   private newNumber(prefix: string): string {
     return prefix + String(this.sent.length).padStart(15, "0");
   }
+}
+
+function referringTo({ user, reqId }: Order): { reqId: string; userId: string; refReqId: string } {
+  return { reqId: newReqId(), userId: userIdOf(user), refReqId: reqId };
 }

@@ -1,0 +1,79 @@
+import { startCpuClock } from "../rig/cpu.js";
+import { type Api, CLIENTS, type HttpContender, openApi, PRODUCT_API } from "../rig/http.js";
+import { keepInFlight } from "../rig/pacing.js";
+import type { Rig } from "../rig/rig.js";
+import { PRODUCT_SCHEMA } from "../rig/schemas.js";
+import { spreadCheckouts } from "../workloads/adds.js";
+import { seededRandom } from "../workloads/random.js";
+import { Expectation, OPENING_POINTS, type Population, userIdOf } from "../workloads/workload.js";
+import { checkBalances } from "./balances.js";
+import type { Sample } from "./sample.js";
+import { percentilesOf } from "./statistics.js";
+
+/** Untimed, so that V8 has compiled the path. */
+const WARM_UP_SHARE = 0.2;
+const LOTS_EACH = 3;
+const POINTS_PER_LOT = 100;
+
+/** Each client makes its next request when it has the last one's answer. */
+async function timeClients<Item>(
+  api: Api,
+  items: Item[],
+  ask: (item: Item) => Promise<unknown>,
+): Promise<Sample> {
+  const timed = items.slice(items.length * WARM_UP_SHARE);
+  await keepInFlight(CLIENTS, items.slice(0, -timed.length), ask);
+  const times: number[] = [];
+  const cpu = startCpuClock([api.worker]);
+  const start = performance.now();
+  await keepInFlight(CLIENTS, timed, async (item) => {
+    const askedAt = performance.now();
+    await ask(item);
+    times.push(performance.now() - askedAt);
+  });
+  const seconds = (performance.now() - start) / 1000;
+  return { perSecond: timed.length / seconds, seconds, cpu: cpu(), ...percentilesOf(times) };
+}
+
+export async function checkouts(
+  rig: Rig,
+  contender: HttpContender,
+  population: Population,
+  count: number,
+): Promise<Sample> {
+  const { url, client } = await rig.databases.fresh(contender.schema, population);
+  const expected = new Expectation(population);
+  const bodies = Array.from(spreadCheckouts(count, expected), (event) => JSON.stringify(event));
+  await client.query("CHECKPOINT");
+  const api = await openApi(rig, contender, url);
+  const sample = await timeClients(api, bodies, (body) => api.ask("/v1/events", body));
+  await api.stop();
+  await checkBalances(client, contender.schema, expected);
+  return sample;
+}
+
+/** Every user has points that expire on three days, which each answer lists. */
+export async function balanceReads(rig: Rig, population: Population, count: number): Promise<Sample> {
+  const { url, client } = await rig.databases.fresh(PRODUCT_SCHEMA, population);
+  await client.query(
+    `INSERT INTO point_lot (user_id, seq, expires_at, points, remaining, expired)
+     SELECT user_id, 1, date_trunc('day', now()) + lot * interval '30 days', ${POINTS_PER_LOT}, ${POINTS_PER_LOT}, 0
+     FROM generate_series(1, ${LOTS_EACH}) AS lot, point_account;
+     UPDATE point_account SET expiring = ${LOTS_EACH * POINTS_PER_LOT}`,
+  );
+  await client.query("VACUUM ANALYZE point_account, point_lot");
+  await client.query("CHECKPOINT");
+  const random = seededRandom();
+  const users = Array.from({ length: count }, () => userIdOf(random(population.users)));
+  const api = await openApi(rig, PRODUCT_API, url);
+  const sample = await timeClients(api, users, async (userId) => {
+    const read = await api.ask<{ userId: string; balance: number; nextExpiries: unknown[] }>(
+      `/v1/users/${userId}`,
+    );
+    const balance = population.entriesEach * OPENING_POINTS;
+    if (read.userId !== userId || read.balance !== balance || read.nextExpiries.length !== LOTS_EACH)
+      throw new Error(`user ${userId} was answered with ${JSON.stringify(read)}`);
+  });
+  await api.stop();
+  return sample;
+}

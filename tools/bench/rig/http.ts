@@ -1,0 +1,63 @@
+import { randomBytes } from "node:crypto";
+import { reservePort } from "@points-ledger/test-kit/servers/ports";
+import { Pool } from "undici";
+import type { Tuning } from "../baselines/tuning.js";
+import type { Rig } from "./rig.js";
+import { BASELINE_SCHEMA, PRODUCT_SCHEMA, type Schema } from "./schemas.js";
+import { startRole, startScript, type Worker } from "./worker.js";
+
+export const CLIENTS = 64;
+const SECRET = randomBytes(24).toString("hex");
+const HEADERS = { authorization: `Bearer ${SECRET}`, "content-type": "application/json" };
+
+/** A way to serve checkouts. */
+export interface HttpContender {
+  schema: Schema;
+  start(rig: Rig, databaseUrl: string, port: number): Promise<Worker>;
+}
+
+export const PRODUCT_API: HttpContender = {
+  schema: PRODUCT_SCHEMA,
+  start: (rig, databaseUrl, port) =>
+    startRole(rig, "api", databaseUrl, {
+      API_TOKENS: `bench:spend:${SECRET}`,
+      API_LISTEN: `127.0.0.1:${port}`,
+    }),
+};
+
+export function classicApi(tuning: Tuning): HttpContender {
+  const script = new URL("../baselines/classic-http.ts", import.meta.url);
+  return {
+    schema: BASELINE_SCHEMA,
+    start: ({ lockUrl }, databaseUrl, port) =>
+      startScript(script, { databaseUrl, redisUrl: lockUrl, port, ...tuning }),
+  };
+}
+
+export interface Api {
+  worker: Worker;
+  /** A GET, or with a body a POST. It throws unless the answer is 200, or to a POST 201. */
+  ask<Answer>(path: string, body?: string): Promise<Answer>;
+  stop(): Promise<void>;
+}
+
+/** Through undici itself, because `fetch` would take more of the shared cores than the server does. */
+export async function openApi(rig: Rig, contender: HttpContender, databaseUrl: string): Promise<Api> {
+  const port = await reservePort();
+  const worker = await contender.start(rig, databaseUrl, port);
+  const pool = new Pool(`http://127.0.0.1:${port}`, { connections: CLIENTS });
+  return {
+    worker,
+    async ask(path, body) {
+      const answer = await pool.request({ path, method: body ? "POST" : "GET", headers: HEADERS, body });
+      const text = await answer.body.text();
+      if (answer.statusCode !== (body ? 201 : 200))
+        throw new Error(`${path} answered ${answer.statusCode}: ${text}`);
+      return JSON.parse(text);
+    },
+    async stop() {
+      await pool.close();
+      await worker.stop();
+    },
+  };
+}
