@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
-import { describeError, readSettings, UsageError } from "./index.js";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { describeError, readSettings, settingSource, UsageError } from "./index.js";
 
 const read = (name, value) => readSettings({ [name]: value }, [name])[name];
 const SECRET = "s3cret-s3cret-s3cret-s3cret";
@@ -30,6 +33,7 @@ test.each([
   ["TYPE_CODES", "ADD:1,DEDUCT:1"],
   ["TYPE_CODES", "ADD:1"],
   ["TIME_ZONE", "Beijing"],
+  ["TIME_ZONE", "CST"],
   ["HEALTH_LISTEN", "9464"],
   ["ALERT_TO", "a@example.com\r\nBcc: b"],
   ["API_TOKENS", undefined],
@@ -46,6 +50,19 @@ test("every wrong setting is reported at once, and only those asked for", () => 
   expect(() => readSettings({ RETRY_LIMIT: "x" }, ["DATABASE_URL", "AMQP_URL"])).toThrow(
     new UsageError("DATABASE_URL is required\nAMQP_URL is required"),
   );
+});
+
+test.each([
+  ["a line of spaces", "RETRY_LIMIT=7\n  \nTIME_ZONE=UTC\n"],
+  ["indents", "\tRETRY_LIMIT=7\n  export  TIME_ZONE=UTC"],
+  ["indented comments", '  # RETRY_LIMIT="8\nRETRY_LIMIT="7"\n  # the zone\nTIME_ZONE=UTC\n# TIME_ZONE=PRC'],
+  ["headings with no #", "[retries]\nRETRY_LIMIT=7\n----\nexport TIME_ZONE=UTC\n"],
+  ["a byte-order mark, and other line ends", "\uFEFFRETRY_LIMIT=7\rTIME_ZONE=UTC\r\n"],
+])("a settings file with %s loses no setting", (_, text) => {
+  const folder = mkdtempSync(join(tmpdir(), "points-settings-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, ".env"), text);
+  expect(settingSource(join(folder, ".env"))).toMatchObject({ RETRY_LIMIT: "7", TIME_ZONE: "UTC" });
 });
 
 test("an error is described by its innermost cause alone", () => {

@@ -13,7 +13,12 @@ export function settingSource(namedFile?: string): SettingSource {
 
 function readEnvFile(path: string): SettingSource {
   try {
-    return parseEnv(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path))) as SettingSource;
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    // Node 20 takes an indent, or a line with no =, for part of the next name. That setting would be lost unnoticed.
+    const pairs = Object.entries(parseEnv(text.replace(/\s*(^|[\r\n])\s*/g, "\n")));
+    return Object.fromEntries(
+      pairs.map(([name, value]) => [name.replace(/^.*\n(export )?/s, "").trim(), value]),
+    );
   } catch (error) {
     throw new UsageError(`cannot read the settings in ${path}: ${describeError(error)}`);
   }

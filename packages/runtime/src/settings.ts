@@ -84,6 +84,11 @@ export const settingSchemas = {
   TYPE_CODES: typeCodes.optional(),
   TIME_ZONE: text
     .refine(IANAZone.isValidZone, "must be an IANA time zone, such as Asia/Shanghai")
+    // Node takes these too: CST, which is what `date` prints in China, for Chicago, and BST for Dhaka.
+    .refine(
+      (zone) => !/^[A-Z]ST$/i.test(zone),
+      "must name a place, such as Asia/Shanghai: that abbreviation is ambiguous",
+    )
     .prefault("Asia/Shanghai"),
   REDIS_QUEUE_URL: url("redis", "rediss").optional(),
   REDIS_QUEUE_KEY: text.prefault("{points}:queue"),
