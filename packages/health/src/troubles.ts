@@ -12,7 +12,8 @@ export const TROUBLES = {
   postgres_unavailable: {
     title: "PostgreSQL is unavailable",
     over: "PostgreSQL is back",
-    advice: "Queued events wait, and are applied when it is back. Checkouts get 503.",
+    advice:
+      "It is down, or too slow to answer. Queued events wait, and are applied when it is back. Checkouts may get 503.",
   },
   postgres_no_writes: {
     title: "PostgreSQL takes no writes",
@@ -22,7 +23,8 @@ export const TROUBLES = {
   broker_unreachable: {
     title: "RabbitMQ is unreachable",
     over: "RabbitMQ is back",
-    advice: "Sends are being stored, and restart by themselves when it is back.",
+    advice:
+      "It is down, or too slow to answer. Sends that fail are stored, and restart by themselves when it is back.",
   },
   broker_blocked: {
     title: "RabbitMQ blocks sends",
@@ -71,7 +73,7 @@ export const TROUBLES = {
     title: "The change feed is stuck",
     over: "The change feed flows again",
     advice:
-      "Balances are right, and the feed's messages wait in PostgreSQL. Start points scheduler, or read in its log why RabbitMQ does not take them.",
+      "Balances are right, and the feed's messages wait in PostgreSQL. Start points scheduler, or see why it is not ready.",
   },
   role_not_ready: {
     title: "A role is not ready",

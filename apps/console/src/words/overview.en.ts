@@ -15,7 +15,7 @@ export const overviewEn = {
     problems: {
       postgres_unavailable: [
         "PostgreSQL is unavailable",
-        "Events that are in the queue wait there until it is back.",
+        "It is down, or too slow to answer. Events that are in the queue wait there until it is back.",
       ],
       postgres_no_writes: [
         "PostgreSQL takes no writes",
@@ -23,7 +23,7 @@ export const overviewEn = {
       ],
       broker_unreachable: [
         "RabbitMQ is unreachable",
-        "A service stores its sends until it is back. If its database is down too, its sends fail.",
+        "It is down, or too slow to answer. A service stores its sends until it is back. If its database is down too, its sends fail.",
       ],
       broker_blocked: [
         "RabbitMQ blocks sends",
@@ -48,10 +48,7 @@ export const overviewEn = {
       ],
       retry_job_late: ["Retries are late", "A stored event is overdue. Is points retry-job running?"],
       scheduler_late: ["Delayed events are late", "A task is overdue. Is points scheduler running?"],
-      feed_stuck: [
-        "The change feed is stuck",
-        "Is points scheduler running? Its log says what RabbitMQ refuses.",
-      ],
+      feed_stuck: ["The change feed is stuck", "Start points scheduler, or see why it is not ready."],
       role_not_ready: ["A role is not ready", "Its work waits, unless another of its kind can do it."],
       outbox_unreachable: [
         "A service's outbox is in trouble",

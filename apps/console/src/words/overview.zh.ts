@@ -14,11 +14,11 @@ export const overviewZh: typeof overviewEn = {
     recoveredHint: (latest) =>
       `均已自动重发，最近一次在 ${latest}。请检查队列是否被清空或删除，或设置了 TTL、长度上限。`,
     problems: {
-      postgres_unavailable: ["PostgreSQL 不可用", "已在队列中的事件会等待其恢复。"],
+      postgres_unavailable: ["PostgreSQL 不可用", "它已停止，或响应过慢。已在队列中的事件会等待其恢复。"],
       postgres_no_writes: ["PostgreSQL 无法写入", "事件会留在队列中等待恢复，不会丢失。"],
       broker_unreachable: [
         "无法连接 RabbitMQ",
-        "各服务会暂存事件，恢复后自动重发；若其数据库也不可用，发送会失败。",
+        "它已停止，或响应过慢。各服务会暂存事件，恢复后自动重发；若其数据库也不可用，发送会失败。",
       ],
       broker_blocked: ["RabbitMQ 阻塞了发送", "发送的事件已暂存并会重试。请解除内存或磁盘告警。"],
       queue_forbidden: ["RabbitMQ 不允许查看队列", "请为 API 所用的用户授予 AMQP_QUEUE 的 configure 权限。"],
@@ -34,10 +34,7 @@ export const overviewZh: typeof overviewEn = {
       events_stalled: ["事件在等待，却没有入账", "排除原因后会自动继续。"],
       retry_job_late: ["重试出现延迟", "有暂存的事件已逾期。请确认 points retry-job 正在运行。"],
       scheduler_late: ["延时事件未按时处理", "有任务已逾期。请确认 points scheduler 正在运行。"],
-      feed_stuck: [
-        "积分变动消息未能发出",
-        "请确认 points scheduler 正在运行，并在其日志中查看 RabbitMQ 拒收的原因。",
-      ],
+      feed_stuck: ["积分变动消息未能发出", "请启动 points scheduler，或检查它为何未就绪。"],
       role_not_ready: ["有角色未就绪", "如果没有同类角色接手，它的工作会一直等待。"],
       outbox_unreachable: ["有服务的本地消息表出现异常", "其中的事件会一直等待，直到问题排除。"],
     },
