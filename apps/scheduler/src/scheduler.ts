@@ -70,7 +70,11 @@ export async function startScheduler(
   ];
 
   return {
-    problems: async () => [...(await databaseProblems(db)), ...publisher.problems()],
+    async problems() {
+      const lacking = [...(await databaseProblems(db)), ...publisher.problems()];
+      // Nothing else would show that no points expire, no day is closed, or no notice is found.
+      return lacking.length > 0 ? lacking : loops.flatMap((loop) => loop.problems());
+    },
     held: () => together(timers.held(), intake.held("schedule")),
     async stop() {
       const stopped = Promise.all(loops.map((loop) => loop.stop()));

@@ -10,6 +10,7 @@ const beat = (role, report = {}, seenTime = NOW) => ({
 });
 const queue = (messages, consumers) => ({ queue: { state: "ready", messages, consumers } });
 const READ_ONLY = { postgres: { state: "no_writes", why: "read-only" } };
+const FEEDING = { isFeedOn: true, heartbeats: [beat("consumer"), beat("scheduler")] };
 
 function kindsOf({
   heartbeats = [beat("consumer")],
@@ -17,10 +18,12 @@ function kindsOf({
   refusal,
   taskDue,
   activeMinute,
+  isFeedOn,
+  feedDue,
   isService,
   ...rest
 }) {
-  const ledger = isService ? undefined : { taskDue, activeMinute };
+  const ledger = isService ? undefined : { taskDue, activeMinute, isFeedOn, feedDue };
   const stored = { heartbeats, rowDue, refusal, ledger };
   const survey = { time: NOW, postgres: { state: "writable" }, ...queue(0, 1), stored, ...rest };
   return diagnose(survey).findings.map(({ kind }) => kind);
@@ -76,6 +79,13 @@ test.each([
     "a row overdue because of the broker",
     { rowDue: 0, queue: { state: "unreachable" } },
     ["broker_unreachable"],
+  ],
+  ["a feed that keeps up", { ...FEEDING, feedDue: ago(11) }, []],
+  ["a feed that does not", { ...FEEDING, feedDue: ago(16) }, ["feed_stuck"]],
+  [
+    "a feed with nothing waiting, and no scheduler to find what expires",
+    { isFeedOn: true, heartbeats: [beat("consumer"), beat("scheduler", {}, ago(11))] },
+    ["feed_stuck"],
   ],
   ["a queue that may not be looked at", { queue: { state: "forbidden" } }, ["queue_forbidden"]],
   [

@@ -5,7 +5,7 @@ import { STALLED_AFTER_MS, stallOf } from "./readiness.js";
 import type { Survey } from "./survey.js";
 import type { Finding, TroubleKind } from "./troubles.js";
 
-/** A scheduler that missed a notification finds the task at its next sweep, within 10 s. */
+/** Long enough for a role to restart, or for the lease of one that was killed to end. */
 const LATE_AFTER_MS = 15_000;
 const MINUTE_MS = 60_000;
 
@@ -79,11 +79,14 @@ const CHECKS = {
 
   feed_stuck({ postgres, queue, alarm, stored, time }) {
     if (postgres.state !== "writable" || queue.state === "unreachable" || alarm) return UNKNOWN;
-    return lateness(stored?.ledger?.feedDue, time);
+    if (!stored?.ledger?.isFeedOn) return false;
+    // Only a scheduler finds the points that expire or are owed a notice, so without one nothing need be seen to wait.
+    const hasScheduler = stored.heartbeats.some((beat) => beat.role === "scheduler" && isLive(beat, time));
+    return lateness(stored.ledger.feedDue, time) || (!hasScheduler && "no scheduler is live");
   },
 
-  role_not_ready({ postgres, queue, stored, time }) {
-    if (postgres.state !== "writable" || !stored || queue.state === "unreachable") return UNKNOWN;
+  role_not_ready({ postgres, queue, alarm, stored, time }) {
+    if (postgres.state !== "writable" || !stored || queue.state === "unreachable" || alarm) return UNKNOWN;
     const unready = stored.heartbeats.filter((beat) => isLive(beat, time) && beat.report.problems.length > 0);
     return new Map(
       unready.map((beat) => [beat.role, `the ${nameOf(beat)}: ${beat.report.problems.join("; ")}`]),

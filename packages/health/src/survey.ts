@@ -19,7 +19,7 @@ export interface Survey extends BrokerView {
   expectsOutboxes: boolean;
 }
 
-export interface StoredFacts {
+interface StoredFacts {
   heartbeats: Heartbeat[];
   /** When the earliest pending row of `retry_message` is due. */
   rowDue: number | null;
@@ -29,6 +29,7 @@ export interface StoredFacts {
   ledger?: {
     /** When the earliest pending task is due. */
     taskDue: number | null;
+    isFeedOn: boolean;
     /** Since when the oldest entry or notice has waited for the change feed. */
     feedDue: number | null;
     /** The start of the last minute in which an event was applied. */
@@ -118,6 +119,7 @@ async function latestRefusal(tx: Sql, settings: SurveyParts["settings"]): Promis
 async function ledgerProgress(tx: Sql): Promise<StoredFacts["ledger"]> {
   const [progress] = await tx.query<NonNullable<StoredFacts["ledger"]>>(
     `SELECT (SELECT ${epochMs("min(deliver_at)")} FROM scheduled_task WHERE status = 'pending') AS "taskDue",
+            EXISTS (SELECT FROM point_feed WHERE sole) AS "isFeedOn",
             (SELECT ${epochMs(`least((SELECT create_time FROM point_feed_batch ORDER BY id LIMIT 1),
                                      (SELECT min(unsent_since) FROM point_expiry_notice))`)}
              FROM point_feed WHERE sole) AS "feedDue",

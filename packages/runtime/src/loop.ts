@@ -5,6 +5,8 @@ import { pause } from "./timing.js";
 export interface Loop {
   /** Runs the next step now, or straight after the one that is running. */
   wake(): void;
+  /** For readiness: empty unless its step keeps failing. */
+  problems(): string[];
   /** Resolves once the running step has ended. */
   stop(): Promise<void>;
 }
@@ -34,6 +36,7 @@ export function startLoop(name: string, log: Log, step: (stopping: AbortSignal) 
   const running = run();
   return {
     wake: () => woken.abort(),
+    problems: () => (outage.lasting === undefined ? [] : [`${name} keeps failing: ${outage.lasting}`]),
     stop() {
       stopping.abort();
       woken.abort();

@@ -5,11 +5,14 @@ const REMIND_EVERY_MS = 60_000;
 const FIRST_PAUSE_MS = 100;
 /** The pauses between tries stay short, so that work flows again within seconds of a server's return. */
 const LONGEST_PAUSE_MS = 2_000;
+/** Fewer may only have met a passing lock, or a reconnect. */
+const LASTING_FAILURES = 5;
 
 /** Paces the retries of something that keeps failing, and logs its start and end rather than each try. */
 export class Outage {
   private failures = 0;
   private loggedAt = 0;
+  private error = "";
 
   constructor(
     private readonly log: Log,
@@ -18,11 +21,17 @@ export class Outage {
 
   /** Returns how long to pause before the next try. */
   failed(error: unknown): number {
+    this.error = describeError(error);
     if (this.failures === 0 || performance.now() - this.loggedAt >= REMIND_EVERY_MS) {
       this.loggedAt = performance.now();
-      this.log.warn({ error: describeError(error) }, this.messages.failing);
+      this.log.warn({ error: this.error }, this.messages.failing);
     }
     return Math.min(FIRST_PAUSE_MS * 2 ** this.failures++, LONGEST_PAUSE_MS);
+  }
+
+  /** The last error, once it has failed several times in a row. */
+  get lasting(): string | undefined {
+    return this.failures >= LASTING_FAILURES ? this.error : undefined;
   }
 
   recovered(): void {

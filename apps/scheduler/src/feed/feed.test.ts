@@ -149,9 +149,24 @@ test("a feed that the broker refuses holds up no event, and on-call is told", as
   site.context.jump(20_000);
   await retryJobOf(site, { ALERT_AFTER: "1ms" });
   await expect.poll(() => JSON.stringify(mail.mails)).toContain("The change feed is stuck");
+  expect(JSON.stringify(mail.mails)).toContain("the oldest has been due for");
 
   await rabbit.channel.deleteQueue(queue);
   await settled();
+});
+
+test("a scheduler that cannot look for notices is not ready, although none is seen to wait", async () => {
+  const { site, on, submit, listen, expiring } = await feeding();
+  const notices = await listen("expiring");
+  await submit(expiring("a", "u", 10, 3));
+  await site.db.query(`CREATE FUNCTION stuck() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not today'; END $$;
+    CREATE TRIGGER stuck BEFORE INSERT ON point_expiry_notice EXECUTE FUNCTION stuck()`);
+  const scheduler = await schedulerOf(site, on);
+  await expect.poll(scheduler.problems).toEqual(["publishing expiry notices keeps failing: not today"]);
+
+  await site.db.query("DROP TRIGGER stuck ON point_expiry_notice");
+  await expect.poll(notices).toMatchObject([{ userId: "u", points: 10 }]);
+  await expect.poll(scheduler.problems).toEqual([]);
 });
 
 test("three schedulers give each user one notice for a date, when it is a week away", async () => {

@@ -22,7 +22,7 @@ export async function startFeed(
   context: Context,
   db: Database,
   settings: SettingsOf<typeof FEED_SETTINGS>,
-): Promise<Pick<Loop, "stop">> {
+): Promise<Omit<Loop, "wake">> {
   const { log } = context;
   const own = settings.AMQP_CHANGES_EXCHANGE;
   // Before the role is ready, so that listeners can bind to the exchange, and a missing permission stops the start.
@@ -49,7 +49,13 @@ export async function startFeed(
     return SWITCH_POLL_MS;
   });
 
-  return { stop: () => following.stop().then(close) };
+  return {
+    problems: () => [
+      ...[following, ...publishing].flatMap((loop) => loop.problems()),
+      ...(outlet?.isLinked === false ? ["the change feed has no link to RabbitMQ"] : []),
+    ],
+    stop: () => following.stop().then(close),
+  };
 }
 
 /** Two loops, so that a year's end of notices does not delay an entry. */
