@@ -13,20 +13,27 @@ import {
   createContext,
   readSettings,
   type SettingName,
+  type SettingSource,
   type Settings,
   settingSource,
+  UsageError,
 } from "@points-ledger/runtime";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ZodType } from "zod";
 import { MIGRATIONS_DIR } from "./package-files.js";
 
 /** How long a short command waits for PostgreSQL: enough for a restart. Roles and `migrate` wait without limit. */
 const WAIT_FOR_DATABASE_MS = 15_000;
 
+export function sourceOf(command: Command): SettingSource {
+  return settingSource(command.optsWithGlobals().settings);
+}
+
 export function settingsOf<Name extends SettingName>(
   command: Command,
   names: readonly Name[],
 ): Pick<Settings, Name> {
-  return readSettings(settingSource(command.optsWithGlobals().settings), names);
+  return readSettings(sourceOf(command), names);
 }
 
 /** Runs a command's work on a database that is up and has these tables, and by that database's clock. */
@@ -48,8 +55,8 @@ export async function withDatabase(
   await db.close();
 }
 
-/** Who is recorded as having done something. A container's user often has no name. */
-export function currentUser(): string {
+/** A container's user often has no name. */
+function currentUser(): string {
   try {
     return process.env.SUDO_USER || userInfo().username;
   } catch {
@@ -57,14 +64,20 @@ export function currentUser(): string {
   }
 }
 
-/** For a command that makes entries. */
 export function actorOption(): Option {
-  return new Option("--by <name>", "who is recorded as the entries' actor")
+  return new Option("--by <name>", "who is recorded as having done it")
     .default(currentUser())
     .argParser((name) => {
       if (!isActor(name)) throw new InvalidArgumentError(`It must be ${ACTOR_RULE}.`);
       return name.trim();
     });
+}
+
+/** The options as the schema reads them. */
+export function checked<T>(schema: ZodType<T>, options: object): T {
+  const { data, error } = schema.safeParse(options);
+  if (error) throw new UsageError(error.issues.map(({ path, message }) => `--${path} ${message}`).join("\n"));
+  return data;
 }
 
 export function positiveInteger(text: string): number {

@@ -36,12 +36,19 @@ test("reconcile sorts a day's orders, lists what the file lacks, and sends only 
   const input = ["applied,30.00", "different,31", "scheduled,30", "failed,30", "discarded,30", "missing,30"]
     .map((row) => `\n${row},u,2026/3/1 8:00`)
     .reduce((file, row) => file + row, "orderNo,amount,userId,occurredAt");
-  const reconcile = (more) =>
+  const reconcile = (more, added = "") =>
     runPoints(`reconcile - --set type=CHARGING --set payMethod=WECHAT ${more}`.split(" "), site.env, {
-      input,
+      input: input + added,
     });
 
   await consumerOf(site);
+  const [ofApplied, ofMissing] = await Promise.all([
+    reconcile("--json", "\napplied,29,u,2026/3/1"),
+    reconcile("--send", "\nmissing,29,u,2026/3/1"),
+  ]);
+  expect(JSON.parse(ofApplied.stdout).lines.at(-1)).toMatchObject({ line: 8, status: "different" });
+  expect(ofMissing).toMatchObject({ stdout: "", stderr: expect.stringContaining("also on line 7") });
+
   const first = await reconcile("--json --from 2026-03-01 --to 2026-03-01 --send");
   expect(first.code).toBe(1);
   expect(JSON.parse(first.stdout)).toMatchObject({

@@ -12,16 +12,10 @@ import {
   type TableSet,
   waitForDatabase,
 } from "@points-ledger/postgres";
-import {
-  type Context,
-  createContext,
-  serveHealth,
-  settingSource,
-  shutdownSignal,
-} from "@points-ledger/runtime";
+import { type Context, createContext, serveHealth, shutdownSignal } from "@points-ledger/runtime";
 import type { Command } from "commander";
 import { Gauge } from "prom-client";
-import { settingsOf } from "./invocation.js";
+import { settingsOf, sourceOf } from "./invocation.js";
 import { MIGRATIONS_DIR } from "./package-files.js";
 import { ROLE_APPS } from "./role-apps.js";
 
@@ -33,7 +27,7 @@ export async function runRoles(command: Command, names: RoleName[]): Promise<voi
     "LOG_LEVEL",
     ...apps.flatMap((app) => app.settings),
   ]);
-  const shared = sharedSettings(settingSource(command.optsWithGlobals().settings));
+  const shared = sharedSettings(sourceOf(command));
   for (const app of apps) await app.check?.(settings);
   // V8 would let the heap grow to four times what is live. This limit costs 1% of speed and saves a fifth of memory.
   setFlagsFromString("--heap-growing-percent=150");

@@ -2,7 +2,7 @@
 
 import { EARLIEST_TIME, type EventInput, encode, readObject } from "@points-ledger/events";
 import { createProducer } from "@points-ledger/producer";
-import { createContext, describeError, InFlight, type Settings } from "@points-ledger/runtime";
+import { createContext, describeError, InFlight, type SettingsOf } from "@points-ledger/runtime";
 import { stringify } from "lossless-json";
 import type { EventLine } from "./files/event-lines.js";
 import type { Faults } from "./files/faults.js";
@@ -25,7 +25,7 @@ export const SENDING_SETTINGS = [
   "LOG_LEVEL",
 ] as const;
 
-export type SendingSettings = Pick<Settings, (typeof SENDING_SETTINGS)[number]>;
+export type SendingSettings = SettingsOf<typeof SENDING_SETTINGS>;
 
 export interface Sent {
   confirmed: number;

@@ -1,5 +1,4 @@
 // `points failures replay`, `discard`, `undo` and `edit`.
-import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { checkEdit, DIALECT_SETTINGS, type Forecast, forecastOf } from "@points-ledger/inquiry";
 import { type Database, sqlState } from "@points-ledger/postgres";
@@ -18,7 +17,8 @@ import {
 import { UsageError } from "@points-ledger/runtime";
 import { describeObjection } from "@points-ledger/words";
 import { type Command, InvalidArgumentError } from "commander";
-import { currentUser, positiveInteger, settingsOf, withDatabase } from "../invocation.js";
+import { chunksOf } from "../files/text.js";
+import { actorOption, positiveInteger, settingsOf, withDatabase } from "../invocation.js";
 import { plural, print, printJson } from "../print.js";
 import { printSummary, type SelectionOptions, selectionOf, withSelection } from "./failure-selection.js";
 
@@ -75,7 +75,7 @@ function recorded(command: Command): Command {
   return command
     .option("--json", "print JSON")
     .option("--dry-run", "show what it would do, and change no failure")
-    .option("--by <name>", "who is recorded as having done it", currentUser())
+    .addOption(actorOption())
     .option("--note <text>", "why, for the record", (note) => {
       if (note.length > LONGEST_NOTE)
         throw new InvalidArgumentError(`It may have ${LONGEST_NOTE} characters.`);
@@ -166,7 +166,7 @@ function printRecord({ id, action, leftAlone }: Taken): void {
 async function edit(id: number, file: string, options: Options, command: Command): Promise<void> {
   const { json, dryRun = false, by, note } = options;
   const settings = settingsOf(command, DIALECT_SETTINGS);
-  const content = await (file === "-" ? buffer(process.stdin) : readFile(file));
+  const content = await buffer(chunksOf(file));
   await withDatabase(command, ["retry", "ledger"], async (db, clock) => {
     const check = await checkEdit({ db, clock, settings }, id, content);
     if (check.kind === "objection")

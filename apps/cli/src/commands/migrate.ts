@@ -1,7 +1,7 @@
 import { migrate } from "@points-ledger/postgres";
-import { createContext, settingSource, UsageError } from "@points-ledger/runtime";
+import { createContext, UsageError } from "@points-ledger/runtime";
 import type { Command } from "commander";
-import { settingsOf, withDatabase } from "../invocation.js";
+import { settingsOf, sourceOf, withDatabase } from "../invocation.js";
 import { MIGRATIONS_DIR } from "../package-files.js";
 import { plural, print } from "../print.js";
 
@@ -11,7 +11,7 @@ export function addMigrate(program: Command): void {
     .description("create or upgrade the tables; safe from many pods at once")
     .option("--producer-only", "only the outbox, for a sending service's own PostgreSQL or MySQL")
     .action(({ producerOnly }: { producerOnly?: true }, command: Command) => {
-      const url = settingSource(command.optsWithGlobals().settings).DATABASE_URL?.trim();
+      const url = sourceOf(command).DATABASE_URL?.trim();
       if (!url?.startsWith("mysql://")) return migratePostgres(command, producerOnly);
       if (!producerOnly)
         throw new UsageError(

@@ -7,6 +7,7 @@ import { type EventLine, eventLines } from "../files/event-lines.js";
 import { Faults } from "../files/faults.js";
 import { type FileOptions, takingFile } from "../files/options.js";
 import { readFile } from "../files/read-file.js";
+import { Repeats } from "../files/repeats.js";
 import { Spool } from "../files/spool.js";
 import { type Counts, type Finding, Findings, printAsJson, printAsText } from "../findings.js";
 import { actorOption, settingsOf, withDatabase } from "../invocation.js";
@@ -43,6 +44,7 @@ async function reconcile(file: string, options: Options, command: Command): Prom
   const period = periodOf(options, dialect.TIME_ZONE);
   const decoder = createDecoder(dialect);
   const faults = new Faults();
+  const repeats = new Repeats(faults);
   const [lines, unlisted, toSend] = [await Findings.open(), await Findings.open(), await Spool.open()];
   const counts = Object.fromEntries(STANDINGS.map((name) => [name, 0])) as Counts;
   const listed = new Set<string>();
@@ -59,7 +61,11 @@ async function reconcile(file: string, options: Options, command: Command): Prom
       counts[standing]++;
       if (period && known) listed.add(known.reqId);
       if (standing === "applied") continue;
-      if (standing === "missing" && sending) missing.push(given);
+      if (standing === "missing") {
+        // Only these need be compared with each other, and kept in memory: the ledger settles any other disagreement.
+        repeats.check(given);
+        if (sending) missing.push(given);
+      }
       const { userId, orderNo } = "userId" in event ? event : { userId: undefined, orderNo: undefined };
       findings.push({
         line,

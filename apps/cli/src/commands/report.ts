@@ -1,7 +1,6 @@
 import { csvOf, REPORT_GROUPS, reportOf, reportQuery, tableOf } from "@points-ledger/ledger";
-import { UsageError } from "@points-ledger/runtime";
 import { type Command, Option } from "commander";
-import { settingsOf, withDatabase } from "../invocation.js";
+import { checked, settingsOf, withDatabase } from "../invocation.js";
 import { print, printable, printJson, printTable } from "../print.js";
 
 interface Options {
@@ -22,8 +21,7 @@ export function addReport(program: Command): void {
 }
 
 async function showReport(options: Options, command: Command): Promise<void> {
-  const { data: query, error } = reportQuery.safeParse(options);
-  if (error) throw new UsageError(error.issues.map(({ path, message }) => `--${path} ${message}`).join("\n"));
+  const query = checked(reportQuery, options);
   const zone = settingsOf(command, ["TIME_ZONE"]).TIME_ZONE;
 
   await withDatabase(command, ["ledger"], async (db) => {

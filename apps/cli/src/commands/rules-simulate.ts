@@ -1,7 +1,6 @@
 import { dayRange, type Simulation, simulate } from "@points-ledger/ledger";
-import { UsageError } from "@points-ledger/runtime";
 import type { Command } from "commander";
-import { settingsOf, withDatabase } from "../invocation.js";
+import { checked, settingsOf, withDatabase } from "../invocation.js";
 import { plural, print, printJson, printTable } from "../print.js";
 import { showProgress } from "../progress.js";
 import { readRules } from "../rules-file.js";
@@ -14,9 +13,7 @@ export function addSimulate(rules: Command): void {
     .requiredOption("--to <day>", "the last day, which is included")
     .option("--json", "print JSON")
     .action(async (file: string, options: { json?: true }, command: Command) => {
-      const { data: days, error } = dayRange.safeParse(options);
-      if (error)
-        throw new UsageError(error.issues.map(({ path, message }) => `--${path} ${message}`).join("\n"));
+      const days = checked(dayRange, options);
       const draft = (await readRules(file)).rules;
       const zone = settingsOf(command, ["TIME_ZONE"]).TIME_ZONE;
 

@@ -3,7 +3,7 @@ import { applyRules, type RulesVersion, rulesInForce, rulesVersion } from "@poin
 import type { Sql } from "@points-ledger/postgres";
 import { changesBetween } from "@points-ledger/words";
 import { type Command, InvalidArgumentError } from "commander";
-import { currentUser, positiveInteger, settingsOf, withDatabase } from "../invocation.js";
+import { actorOption, positiveInteger, settingsOf, withDatabase } from "../invocation.js";
 import { plural, print, printable, printJson, readerIn } from "../print.js";
 import { readRules } from "../rules-file.js";
 import { addSimulate } from "./rules-simulate.js";
@@ -66,7 +66,7 @@ export function addRules(program: Command): void {
   rules
     .command("apply <file>")
     .description("put a rules file in force from the next transaction")
-    .option("--by <name>", "who is recorded as the author", currentUser())
+    .addOption(actorOption())
     .option("--based-on <version>", "change nothing unless this version is still in force", versionNumber)
     .action(async (file: string, { by, basedOn }: { by: string; basedOn?: number }, command: Command) => {
       const { source } = await readRules(file);

@@ -3,10 +3,11 @@ import { conflictWith, type Found, whereabouts } from "@points-ledger/inquiry";
 import { openDatabase } from "@points-ledger/postgres";
 import { describeError } from "@points-ledger/runtime";
 import type { Command } from "commander";
-import { type EventLine, eventLines } from "../files/event-lines.js";
+import { eventLines } from "../files/event-lines.js";
 import { Faults } from "../files/faults.js";
 import { type FileOptions, takingFile } from "../files/options.js";
 import { readFile } from "../files/read-file.js";
+import { Repeats } from "../files/repeats.js";
 import { Spool } from "../files/spool.js";
 import { actorOption, settingsOf } from "../invocation.js";
 import { plural, print, printable, printTable } from "../print.js";
@@ -27,6 +28,7 @@ async function send(file: string, options: FileOptions & { by: string }, command
   const settings = settingsOf(command, SENDING_SETTINGS);
   const spool = await Spool.open();
   const faults = new Faults();
+  const repeats = new Repeats(faults);
   const lookUp = lookUpIfPossible(settings);
   const totals = new Totals();
 
@@ -38,7 +40,7 @@ async function send(file: string, options: FileOptions & { by: string }, command
       const isTaken = known !== undefined && known.state !== "failed" && known.state !== "discarded";
       const conflict = isTaken && conflictWith(line.event, known);
       if (conflict) faults.add(`line ${line.line}: ${conflict}`);
-      totals.add(line, isTaken);
+      totals.add(line.event, repeats.check(line), isTaken);
     }
     await spool.add(spooled(page, faults));
   }
@@ -73,7 +75,7 @@ class Totals {
   private taken = 0;
   private readonly byType = new Map<string, { events: number; points?: number; amount?: number }>();
 
-  add({ event, isRepeat }: EventLine, isTaken: boolean): void {
+  add(event: PointEvent, isRepeat: boolean, isTaken: boolean): void {
     this.lines++;
     if (isRepeat) this.repeats++;
     else if (isTaken) this.taken++;

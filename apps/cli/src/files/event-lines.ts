@@ -10,17 +10,18 @@ import {
   type PointEvent,
 } from "@points-ledger/events";
 import type { LineKind } from "./read-file.js";
-import { MOST_EVENTS, Repeats } from "./repeats.js";
 
 export interface EventLine {
   line: number;
   event: PointEvent;
   /** What to send. */
   fields: JsonObject;
-  /** Whether an earlier line is the same event. */
-  isRepeat: boolean;
+  /** False if its reqId was made from its business key. */
+  hasOwnReqId: boolean;
 }
 
+/** `Repeats` may keep each in memory: about 100 bytes, and twice that with a business key. */
+const MOST_EVENTS = 5_000_000;
 const NO_REQ_ID =
   "reqId is required, and is what makes a file safe to send twice: add a column, " +
   "or make one from others, as in --set 'reqId=spring-gift-{userId}'";
@@ -30,7 +31,6 @@ const UNNAMED = "reconcile:";
 /** Lines that are events. With `reqIds: "optional"`, one that has a business key is named after it. */
 export function eventLines(dialect: Dialect, reqIds: "required" | "optional"): LineKind<EventLine> {
   const decoder = createDecoder(dialect);
-  const repeats = new Repeats();
   let count = 0;
 
   function read(fields: JsonObject, line: number): EventLine {
@@ -41,7 +41,7 @@ export function eventLines(dialect: Dialect, reqIds: "required" | "optional"): L
     if (isUnnamed) fields.reqId = UNNAMED;
     const event = decoder.read(fields);
     if (isUnnamed) fields.reqId = event.reqId = reqIdFor(event);
-    return { line, event, fields, isRepeat: repeats.isRepeat(event, line, !isUnnamed) };
+    return { line, event, fields, hasOwnReqId: !isUnnamed };
   }
 
   return { fields: fieldsOf(Object.values(eventSchemas(dialect.TIME_ZONE))), refusesOtherKeys: false, read };

@@ -3,7 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { eventLines } from "./event-lines.js";
+import { Faults } from "./faults.js";
 import { readFile } from "./read-file.js";
+import { Repeats } from "./repeats.js";
 
 const folder = mkdtempSync(join(tmpdir(), "points-files-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -12,8 +14,11 @@ async function read(content, options = {}) {
   const path = join(folder, "file");
   writeFileSync(path, content);
   const events = [];
-  for await (const page of readFile(path, options, eventLines({ TIME_ZONE: "Asia/Shanghai" }, "required")))
-    events.push(...page.map(({ event }) => event));
+  const faults = new Faults();
+  const repeats = new Repeats(faults);
+  const kind = eventLines({ TIME_ZONE: "Asia/Shanghai" }, "required");
+  for await (const page of readFile(path, options, kind, faults))
+    for (const line of page) if (!repeats.check(line)) events.push(line.event);
   return events;
 }
 

@@ -3,7 +3,7 @@ import type { JsonObject } from "@points-ledger/events";
 import { showProgress } from "../progress.js";
 import { respell } from "./cells.js";
 import { Columns } from "./columns.js";
-import { Faults } from "./faults.js";
+import type { Faults } from "./faults.js";
 import type { Format, Take } from "./format.js";
 import { jsonLines } from "./json-lines.js";
 import type { FileOptions } from "./options.js";
@@ -30,7 +30,7 @@ export async function* readFile<T>(
   path: string,
   options: FileOptions,
   kind: LineKind<T>,
-  faults: Faults = new Faults(),
+  faults: Faults,
 ): AsyncGenerator<T[]> {
   const { encoding = "utf-8", headerLine = 1 } = options;
   const columns = new Columns(kind.fields, options);

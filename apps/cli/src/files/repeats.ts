@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { businessKeyOf, InvalidEventError, meaningOf, type PointEvent } from "@points-ledger/events";
+import { businessKeyOf, InvalidEventError, meaningOf } from "@points-ledger/events";
+import type { EventLine } from "./event-lines.js";
+import type { Faults } from "./faults.js";
 
-/** Each takes about 100 bytes of memory, and twice that with a business key. */
-export const MOST_EVENTS = 5_000_000;
 /** A line's number and its fingerprint share one number, which leaves 27 bits for the former. */
 const FINGERPRINTS = 2 ** 26;
 
@@ -11,14 +11,19 @@ const FINGERPRINTS = 2 ** 26;
 export class Repeats {
   private readonly seen = new Map<string, number>();
 
-  /** Whether an earlier line is the same event. Throws if one has its reqId or business key, and another meaning. */
-  isRepeat(event: PointEvent, line: number, hasOwnReqId: boolean): boolean {
+  constructor(private readonly faults: Faults) {}
+
+  /** Whether an earlier line is the same event. It is a fault if one has its reqId or business key, and another meaning. */
+  check({ event, line, hasOwnReqId }: EventLine): boolean {
     const { type, userId, terms } = meaningOf(event);
     const meaning = `${type}\n${userId}\n${terms}\n${"orderNo" in event ? event.orderNo : ""}`;
     const fingerprint = crc32(meaning) % FINGERPRINTS;
     const businessKey = businessKeyOf(event);
-    const byReqId = hasOwnReqId && this.note(`reqId ${event.reqId}`, fingerprint, line);
-    return (businessKey !== undefined && this.note(businessKey, fingerprint, line)) || byReqId;
+    const isRepeat = this.faults.attempt(line, () => {
+      const byReqId = hasOwnReqId && this.note(`reqId ${event.reqId}`, fingerprint, line);
+      return (businessKey !== undefined && this.note(businessKey, fingerprint, line)) || byReqId;
+    });
+    return isRepeat ?? false;
   }
 
   private note(key: string, fingerprint: number, line: number): boolean {

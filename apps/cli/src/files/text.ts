@@ -54,7 +54,8 @@ export async function* linesOf(path: string, encoding: string, faults: Faults): 
   yield { first, texts: [(rest + decode()).replace(/\r$/, "")] };
 }
 
-async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+/** `-` is standard input. */
+export async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   try {
     yield* path === "-" ? process.stdin : createReadStream(path);
   } catch (error) {
