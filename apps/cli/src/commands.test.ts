@@ -27,6 +27,7 @@ test.each([
   ["history u --limit 0", "whole number"],
   ["failures discard", "say which rows"],
   ["failures discard 1 --all", "say which rows"],
+  ["failures discard 1 --by=", "1 to 64 characters"],
 ])("`points %s` is a wrong call", async (line, message) => {
   expect(await runPoints(line.split(" "), {})).toMatchObject({
     code: 2,
