@@ -1,6 +1,6 @@
 import { applyRules, rulesInForce } from "@points-ledger/ledger";
 import { createSite, TOKENS } from "@points-ledger/test-kit/site";
-import type { Page } from "playwright-core";
+import type { Page, Route } from "playwright-core";
 import { expect, test } from "vitest";
 import { apiOf } from "../../apps/api/src/testing/running-api.js";
 import { shows, useBrowser } from "./browser.js";
@@ -59,6 +59,10 @@ test("marketing fixes a mistake, prices the change, meets a colleague, applies, 
   ]);
   expect(await button(page, "Apply…").isDisabled()).toBe(true);
 
+  // Anywhere else, this key goes to the search box.
+  await page.keyboard.type("# points/kWh");
+  await expect.poll(() => textIn(page)).toMatch(/# points\/kWh$/);
+
   const mine = RULES.replace("points: 1,", "points: 3,");
   await write(page, mine);
   await shows(page, ["3 points per 1.00 paid"], ".verdict ins");
@@ -92,6 +96,17 @@ test("marketing fixes a mistake, prices the change, meets a colleague, applies, 
   expect(await button(page, "Apply…").isDisabled()).toBe(true);
   await write(page, both);
   await button(page, "Apply…").click();
+  const sent = new Promise<Route>((resolve) =>
+    page.route("**/v1/rules", (route) =>
+      route.request().method() === "POST" ? resolve(route) : route.continue(),
+    ),
+  );
+  await button(page, "Apply now").click();
+  await shows(page, ["Working…"], "dialog");
+  await page.keyboard.press("Escape");
+  await (await sent).abort();
+  await page.getByRole("dialog").getByText("it is safe to try again").waitFor();
+  await page.unrouteAll();
   await button(page, "Apply now").click();
   await shows(page, ["Version 4 is in force"]);
   expect(await inForce()).toMatchObject({ version: 4, author: "programmer", source: both });

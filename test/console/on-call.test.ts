@@ -194,4 +194,16 @@ test("a dialog retries its preview, tells of a colleague's change, and stays unt
   await press("Look again");
   await shows(page, ["There is nothing left to do"], "dialog");
   expect(await site.retryRows()).toMatchObject([{ status: 3 }]);
+
+  // What we say of a failed send is stored in English.
+  await site.db.query("UPDATE retry_message SET last_error = 'the broker refused the message'");
+  await press("Cancel");
+  await page.getByRole("button", { name: "中文" }).click();
+  for (const address of ["failures?status=discarded", "failures/1"]) {
+    await page.goto(`${api.url}/#/${address}`);
+    await shows(page, ["被 RabbitMQ 拒收", "队列可能已满", address === "failures/1" ? "消息原文" : "#1"]);
+    expect(await page.locator("main").innerText()).not.toContain("refused the message");
+  }
+  await page.getByText("查看原始错误").click();
+  await shows(page, ["the broker refused the message"]);
 });

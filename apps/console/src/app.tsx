@@ -46,7 +46,6 @@ function SignedIn({ caller }: { caller: Caller }): ReactNode {
 function Pages(): ReactNode {
   const [params] = useSearchParams();
   const key = params.get("q")?.trim();
-  const time = params.get("time");
   return (
     <Routes>
       <Route index element={<OverviewPage />} />
@@ -55,7 +54,6 @@ function Pages(): ReactNode {
       <Route path="failures/actions/:name" element={<ActionByName />} />
       <Route path="failures/:id" element={<FailureById page={FailurePage} />} />
       <Route path="failures/:id/edit" element={<FailureById page={FailureEditPage} />} />
-      <Route path="ending" element={time ? <ActionPage key={time} name={time} /> : <NoSuchPage />} />
       <Route path="reports" element={<ReportsPage />} />
       <Route path="search" element={key ? <SearchPage searched={key} /> : <NoSuchPage />} />
       <Route path="rules" element={<RulesPage />} />

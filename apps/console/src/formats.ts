@@ -10,6 +10,8 @@ export interface Formats extends Reader {
   amount(value: string): string;
   /** `2026-01-31 08:00:00` in the ledger's zone, as the command prints it. */
   time(iso: string): string;
+  /** `2026-01-31`, in the ledger's zone. */
+  today(): string;
   /** `5 minutes ago`, or `in 2 days`. */
   relative(iso: string, now?: number): string;
 }
@@ -34,6 +36,7 @@ export function useFormats(): Formats {
       signed: new Intl.NumberFormat(locale, { signDisplay: "exceptZero" }).format,
       amount: (value) => money.format(value as `${number}`),
       time: (iso) => clock.format(new Date(iso)),
+      today: () => clock.format().slice(0, 10),
       relative(iso, now = Date.now()) {
         const ms = Date.parse(iso) - now;
         const [unit, size] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? ["second", 1_000];

@@ -1,4 +1,4 @@
-import { describeLastFailure, nameOfType } from "@points-ledger/words";
+import { nameOfType } from "@points-ledger/words";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api } from "../api";
@@ -16,7 +16,7 @@ import type { Tone } from "../parts/icon";
 import { Loaded } from "../parts/loaded";
 import { Notice } from "../parts/notice";
 import { Page } from "../parts/page";
-import { Reason } from "../parts/reason";
+import { Reason, readableError } from "../parts/reason";
 import { useWords } from "../words";
 
 const TONES: Record<FailureRow["status"], Tone> = {
@@ -28,7 +28,7 @@ const TONES: Record<FailureRow["status"], Tone> = {
   replaced: "plain",
 };
 
-export function isOpen({ status }: FailureRow): boolean {
+function isOpen({ status }: FailureRow): boolean {
   return status === "pending" || status === "exhausted" || status === "discarded";
 }
 
@@ -87,7 +87,7 @@ export function FailurePage({ id }: { id: number }): ReactNode {
 /** Why it failed. It is red only while it still matters. */
 export function Fault({ row }: { row: FailureRow }): ReactNode {
   const words = useWords().failure;
-  const error = describeLastFailure(row, useFormats());
+  const error = readableError(row, useFormats());
   return (
     <>
       {row.reason !== null && <Reason reason={row.reason} />}
@@ -95,9 +95,9 @@ export function Fault({ row }: { row: FailureRow }): ReactNode {
         <div className="field">
           <h3>{isOpen(row) ? words.error : words.pastError}</h3>
           <pre className={isOpen(row) ? "bad" : undefined}>{error}</pre>
-          {error !== row.lastError && <Evidence text={row.lastError} />}
         </div>
       )}
+      {error !== row.lastError && <Evidence text={row.lastError} />}
     </>
   );
 }

@@ -5,10 +5,10 @@ import { api, fetchWithToken, RequestError } from "../api";
 import type { Report } from "../api-types";
 import { useFormats } from "../formats";
 import { links } from "../links";
+import { daysOf, isMonth, monthsAfter, nameOfMonth, periodOf } from "../months";
 import { ErrorNotice, Loaded } from "../parts/loaded";
 import { Page } from "../parts/page";
 import { DayChart } from "../parts/report/day-chart";
-import { daysOf, isMonth, monthsAfter, nameOfMonth } from "../parts/report/months";
 import { ReportTable } from "../parts/report/report-table";
 import { Sum } from "../parts/sum";
 import { Tabs } from "../parts/tabs";
@@ -30,11 +30,10 @@ export function ReportsPage(): ReactNode {
   const formats = useFormats();
   const navigate = useNavigate();
   const [params] = useSearchParams();
-  const thisMonth = formats.time(new Date().toISOString()).slice(0, 7);
+  const thisMonth = formats.today().slice(0, 7);
   const month = [params.get("month") ?? ""].find(isMonth) ?? thisMonth;
   const by = GROUPS.find((group) => group === params.get("by")) ?? "day";
-  const days = daysOf(month);
-  const period = { from: days[0] as string, to: days.at(-1) as string };
+  const period = periodOf(month);
   const byDay = api.useQuery(
     "get",
     "/v1/reports",
@@ -82,7 +81,7 @@ export function ReportsPage(): ReactNode {
                   {report.imported !== 0 && <span className="quiet">{words.withoutImports}</span>}
                 </header>
                 {report.rows.length > 0 ? (
-                  <DayChart days={days} rows={report.rows} />
+                  <DayChart days={daysOf(month)} rows={report.rows} />
                 ) : (
                   <p className="none quiet">{words.nothing}</p>
                 )}

@@ -11,7 +11,12 @@ export function RulesPage(): ReactNode {
   return (
     <RulesFrame tab="inForce" lead={query.data && lineOf(query.data)}>
       <Loaded query={query}>
-        {(rules) => <RuleCards file={rules} budgets={budgets.data?.budgets ?? []} />}
+        {(rules) => (
+          // Without the budgets, a rule that has spent its own would be called live.
+          <Loaded query={budgets} isQuiet={query.isError}>
+            {({ budgets }) => <RuleCards file={rules} budgets={budgets} />}
+          </Loaded>
+        )}
       </Loaded>
     </RulesFrame>
   );

@@ -1,5 +1,5 @@
 import { describeLastFailure, nameOfReason } from "@points-ledger/words";
-import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { api } from "../api";
 import type { Preview } from "../api-types";
@@ -8,6 +8,7 @@ import { useFormats } from "../formats";
 import { links } from "../links";
 import { useWords } from "../words";
 import type { Intent } from "./actions";
+import { Confirm } from "./confirm";
 import { Facts } from "./facts";
 import { ErrorNotice } from "./loaded";
 import { NoteField } from "./note-field";
@@ -29,21 +30,23 @@ export function ActionDialog(): ReactNode {
 function Dialog({ action, selection }: Intent): ReactNode {
   const words = useWords().actions;
   const { name } = useCaller();
-  const dialog = useRef<HTMLDialogElement>(null);
-  const titleId = useId();
+  const isOpen = useRef(false);
   const navigate = useNavigate();
   const [note, setNote] = useState("");
   // Not a query, which would refresh: what is confirmed must be what the person has read.
   const previewing = api.useMutation("post", "/v1/failures/preview");
   const acting = api.useMutation("post", `/v1/failures/${action}`, {
     // Also if the person has gone Back meanwhile, and then the page that they are on stays in the history.
-    onSuccess: ({ id }) => id !== null && navigate(links.action(id), { replace: dialog.current !== null }),
+    onSuccess: ({ id }) => id !== null && navigate(links.action(id), { replace: isOpen.current }),
   });
   const askForPreview = previewing.mutate;
 
   useEffect(() => {
-    dialog.current?.showModal();
+    isOpen.current = true;
     askForPreview({ body: { action, ...selection } });
+    return () => {
+      isOpen.current = false;
+    };
   }, [action, selection, askForPreview]);
 
   function previewAgain(): void {
@@ -71,52 +74,37 @@ function Dialog({ action, selection }: Intent): ReactNode {
     </button>
   );
   return (
-    // A browser lets no page refuse a second Escape, so while the outcome is awaited the dialog opens again instead.
-    <dialog
-      ref={dialog}
-      aria-labelledby={titleId}
-      onClose={() => (working ? dialog.current?.showModal() : navigate(-1))}
+    <Confirm
+      title={title}
+      confirm={words[action].one}
+      tone={action === "discard" ? "danger" : "primary"}
+      working={working}
+      aside={words.recorded(name)}
+      onConfirm={confirmable ? () => confirm(preview) : undefined}
+      onClose={() => navigate(-1)}
     >
-      <div className="stack">
-        <h2 id={titleId}>{title}</h2>
-        {!preview && !previewing.error && <div className="placeholder" />}
-        {previewing.error && <ErrorNotice error={previewing.error} again={previewAgain} />}
-        {preview?.rows === 0 && <p>{words.nothingLeftHint}</p>}
-        {confirmable && (
-          <>
-            <Consequences {...preview} />
-            <NoteField note={note} onChange={setNote} disabled={working} />
-          </>
-        )}
-        {outdated ? (
-          <Notice tone="warn" title={words.outdated} action={again}>
-            {words.outdatedHint}
-          </Notice>
-        ) : (
-          acting.error && (
-            <ErrorNotice
-              error={acting.error}
-              more={OUTCOME_UNKNOWN.includes(acting.error.code) ? words.partly : undefined}
-            />
-          )
-        )}
-        <div className="buttons">
-          <span className="quiet">{words.recorded(name)}</span>
-          {/* First, so that it has the focus: a second Enter must not confirm what nobody has read. */}
-          <button type="button" disabled={working} onClick={() => dialog.current?.close()}>
-            {words.cancel}
-          </button>
-          <button
-            type="button"
-            className={action === "discard" ? "danger" : "primary"}
-            disabled={working || !confirmable}
-            onClick={() => preview && confirm(preview)}
-          >
-            {working ? words.working : words[action].one}
-          </button>
-        </div>
-      </div>
-    </dialog>
+      {!preview && !previewing.error && <div className="placeholder" />}
+      {previewing.error && <ErrorNotice error={previewing.error} again={previewAgain} />}
+      {preview?.rows === 0 && <p>{words.nothingLeftHint}</p>}
+      {confirmable && (
+        <>
+          <Consequences {...preview} />
+          <NoteField note={note} onChange={setNote} disabled={working} />
+        </>
+      )}
+      {outdated ? (
+        <Notice tone="warn" title={words.outdated} action={again}>
+          {words.outdatedHint}
+        </Notice>
+      ) : (
+        acting.error && (
+          <ErrorNotice
+            error={acting.error}
+            more={OUTCOME_UNKNOWN.includes(acting.error.code) ? words.partly : undefined}
+          />
+        )
+      )}
+    </Confirm>
   );
 }
 

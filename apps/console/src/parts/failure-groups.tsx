@@ -1,4 +1,4 @@
-import { describeLastFailure, describeReason } from "@points-ledger/words";
+import { describeReason } from "@points-ledger/words";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { ErrorGroup } from "../api-types";
@@ -6,8 +6,9 @@ import { useFormats } from "../formats";
 import { links } from "../links";
 import { useWords } from "../words";
 import { ActionButtons } from "./actions";
+import { Evidence } from "./evidence";
 import type { ListedStatus } from "./failure-tabs";
-import { StakeFigures } from "./reason";
+import { readableError, StakeFigures } from "./reason";
 
 /** One line for each error, since one fix cures one error. */
 export function FailureGroups({ groups, status }: { groups: ErrorGroup[]; status: ListedStatus }): ReactNode {
@@ -18,7 +19,7 @@ export function FailureGroups({ groups, status }: { groups: ErrorGroup[]; status
       {groups.map((group) => {
         const { errorKey, reason, identical } = group;
         const { title, meaning } = describeReason(reason, formats);
-        const error = describeLastFailure(group, formats);
+        const error = readableError(group, formats);
         return (
           <li key={errorKey}>
             <div className="reason">
@@ -32,6 +33,7 @@ export function FailureGroups({ groups, status }: { groups: ErrorGroup[]; status
                 </p>
               )}
               {(groups.length === 1 || !error) && <p className="quiet">{meaning}</p>}
+              {!error && <Evidence text={group.lastError} />}
             </div>
             <StakeFigures stake={group} />
             <div className="buttons">

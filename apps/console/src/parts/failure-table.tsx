@@ -1,4 +1,4 @@
-import { describeLastFailure, nameOfReason, nameOfType } from "@points-ledger/words";
+import { nameOfReason, nameOfType } from "@points-ledger/words";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { FailureRow } from "../api-types";
@@ -6,13 +6,14 @@ import { type Formats, useFormats } from "../formats";
 import { links } from "../links";
 import { useWords } from "../words";
 import { keyLink } from "./facts";
+import { readableError } from "./reason";
 
 type Row = Pick<
   FailureRow,
   "id" | "type" | "reqId" | "userId" | "point" | "amount" | "reason" | "lastError" | "cause"
 >;
 
-export interface Ticks {
+interface Ticks {
   ids: number[];
   onChange(ids: number[]): void;
 }
@@ -36,7 +37,7 @@ export function FailureTable<Shown extends Row>({
   const { failure, failures, fields } = useWords();
   const formats = useFormats();
   return (
-    <table className="failure-table">
+    <table className="ruled failure-table">
       <thead>
         <tr>
           <th className="row">
@@ -89,7 +90,7 @@ export function FailureTable<Shown extends Row>({
 
 /** A server's own words are English, so in another language the reason's name goes before them. */
 function errorOf(row: Row, formats: Formats): string {
-  const error = describeLastFailure(row, formats);
+  const error = readableError(row, formats);
   const isForeign = formats.language !== "en" && error === row.lastError;
   const reason = row.reason !== null && (!error || isForeign) ? nameOfReason(row.reason, formats) : undefined;
   return [reason, error].filter(Boolean).join(" · ");

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { RequestError } from "../api";
 import { useFormats } from "../formats";
 import { useWords } from "../words";
+import { Evidence } from "./evidence";
 import { Notice } from "./notice";
 
 type ErrorAnswer = Pick<RequestError, "code" | "message" | "cause">;
@@ -66,9 +67,7 @@ export function ErrorNotice({ error, more, again }: ErrorProps): ReactNode {
   return (
     <Notice tone="bad" title={title} action={retry}>
       {error.cause ? <Because cause={error.cause} message={error.message} /> : hint} {more}
-      {!error.cause && !SAID_IN_FULL.includes(error.code) && (
-        <code className="evidence">{error.message}</code>
-      )}
+      {!error.cause && !SAID_IN_FULL.includes(error.code) && <Evidence text={error.message} />}
     </Notice>
   );
 }

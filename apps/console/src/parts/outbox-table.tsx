@@ -8,7 +8,7 @@ export function OutboxTable({ outboxes, now }: { outboxes: OutboxView[]; now: nu
   const words = useWords().overview.outboxes;
   const formats = useFormats();
   return (
-    <table className="role-table outbox-table">
+    <table className="ruled role-table outbox-table">
       <thead>
         <tr>
           <th>{words.database}</th>

@@ -1,9 +1,20 @@
-import { describeReason } from "@points-ledger/words";
+import { describeLastFailure, describeReason, type LastFailure, nameOfReason } from "@points-ledger/words";
 import type { ReactNode } from "react";
 import type { Stake } from "../api-types";
-import { useFormats } from "../formats";
+import { type Formats, useFormats } from "../formats";
 import { useWords } from "../words";
 import { Facts } from "./facts";
+
+/**
+ * A row's error, as the reader can use it. Null if it is only in English and the reason says as much, as for a send that
+ * failed. PostgreSQL's words, and those of another program, stay: nothing else tells what went wrong.
+ */
+export function readableError(row: LastFailure & { reason: string | null }, formats: Formats): string | null {
+  const error = describeLastFailure(row, formats);
+  const { reason } = row;
+  const isOurs = reason !== null && reason !== "failed" && nameOfReason(reason, formats) !== reason;
+  return isOurs && formats.language !== "en" && error === row.lastError ? null : error;
+}
 
 /** A reason in words, beside the name that alerts and the command use. */
 export function Reason({ reason }: { reason: string }): ReactNode {

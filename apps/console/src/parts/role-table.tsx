@@ -20,7 +20,7 @@ export function RoleTable({ roles, now }: { roles: RoleView[]; now: number }): R
   const words = useWords().overview.roles;
   const formats = useFormats();
   return (
-    <table className="role-table">
+    <table className="ruled role-table">
       <thead>
         <tr>
           <th>{words.role}</th>

@@ -16,7 +16,8 @@ export function SearchBox(): ReactNode {
 
   useEffect(() => {
     function focusOnSlash(event: KeyboardEvent): void {
-      const isTyping = (event.target as Element).closest(
+      // Not `event.target`, which stops at the shadow root that the rules' editor is in.
+      const isTyping = (event.composedPath()[0] as Element).closest(
         "input, textarea, select, [contenteditable], dialog",
       );
       if (event.key !== "/" || event.ctrlKey || event.metaKey || isTyping) return;

@@ -30,7 +30,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
             label={shell.pages}
             tabs={[
               { to: links.overview(), label: overview.title, current: path === "/" },
-              { to: links.failures(), label: failures.title, current: /^\/(failures|ending)/.test(path) },
+              { to: links.failures(), label: failures.title, current: path.startsWith("/failures") },
               { to: links.rules, label: rules.title, current: path.startsWith("/rules") },
               { to: links.reports(), label: reports.title, current: path === "/reports" },
             ]}

@@ -33,7 +33,6 @@ export const rulesEn = {
   change: { added: "New", removed: "Removed", changed: "Changed" },
   noChange: "No rule changes: only comments, order or layout.",
   changesSince: (version: number) => `What changed since version ${version}`,
-  cancel: "Cancel",
   apply: "Apply…",
   askApply: (version: number) => `Apply this as version ${version}?`,
   confirmApply: "Apply now",

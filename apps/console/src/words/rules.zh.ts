@@ -33,7 +33,6 @@ export const rulesZh: typeof rulesEn = {
   change: { added: "新增", removed: "删除", changed: "修改" },
   noChange: "规则没有变化，只改动了注释、顺序或排版。",
   changesSince: (version) => `相对第 ${version} 版的变更`,
-  cancel: "取消",
   apply: "发布…",
   askApply: (version) => `发布为第 ${version} 版？`,
   confirmApply: "立即发布",

@@ -1,23 +1,18 @@
 import { type ReactNode, useState } from "react";
 import type { Simulation } from "../../api-types";
 import { useFormats } from "../../formats";
+import { monthsAfter, periodOf } from "../../months";
 import { useWords } from "../../words";
 import { Facts } from "../facts";
 import { ErrorNotice } from "../loaded";
 import { Notice } from "../notice";
 import { useSimulation } from "./simulation";
 
-/** The first and last days of the month before the one that holds `today`. */
-function monthBefore(today: string): { from: string; to: string } {
-  const to = new Date(Date.parse(`${today.slice(0, 8)}01`) - 1).toISOString().slice(0, 10);
-  return { from: `${to.slice(0, 8)}01`, to };
-}
-
 /** What the draft would have awarded. `isValid`: it has been checked, and has no mistakes. */
 export function Cost({ source, isValid }: { source: string; isValid: boolean }): ReactNode {
   const words = useWords().rules.cost;
   const formats = useFormats();
-  const [days, setDays] = useState(() => monthBefore(formats.time(new Date().toISOString()).slice(0, 10)));
+  const [days, setDays] = useState(() => periodOf(monthsAfter(formats.today().slice(0, 7), -1)));
   const { isRunning, progress, question, result, error, start, stop } = useSimulation();
   const isOutdated = question?.source !== source || question.from !== days.from || question.to !== days.to;
 

@@ -14,7 +14,7 @@ const ORDER: Standing[] = ["live", "upcoming", "spent", "ended"];
 export function RuleCards({ file, budgets }: { file: Rules; budgets?: Budget[] }): ReactNode {
   const words = useWords().rules;
   const formats = useFormats();
-  const today = formats.time(new Date().toISOString()).slice(0, 10);
+  const today = formats.today();
   const cards = file.rules.map((rule) => ({
     rule,
     standing: budgets && standingOf(rule, file.rules, budgets, today),

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { fetchWithToken, RequestError } from "../../api";
 import type { Simulation, SimulationLine } from "../../api-types";
 
-export interface Question {
+interface Question {
   source: string;
   from: string;
   to: string;

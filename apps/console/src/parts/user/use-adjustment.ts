@@ -5,7 +5,7 @@ import { api } from "../../api";
 import type { RequestError } from "../../request";
 import { stored } from "../../storage";
 
-export interface Adjustment {
+interface Adjustment {
   reqId: string;
   point: number;
   note: string;

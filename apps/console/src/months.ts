@@ -15,6 +15,10 @@ export function daysOf(month: string): string[] {
   return Array.from({ length }, (_, index) => `${month}-${String(index + 1).padStart(2, "0")}`);
 }
 
+export function periodOf(month: string): { from: string; to: string } {
+  return { from: `${month}-01`, to: daysOf(month).at(-1) as string };
+}
+
 export function nameOfMonth(month: string, locale: string): string {
   return new Date(month).toLocaleDateString(locale, { timeZone: "UTC", year: "numeric", month: "long" });
 }
