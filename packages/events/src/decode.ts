@@ -36,7 +36,7 @@ const NO_TYPE_CODES =
 
 export function createDecoder({ TYPE_CODES: codes, TIME_ZONE: zone }: Dialect): Decoder {
   const schemas = eventSchemas(zone);
-  const spellings = new Map<string, EventType>(EVENT_TYPES.map((name) => [name, name]));
+  const spellings = new Map<unknown, EventType>(EVENT_TYPES.map((name) => [name, name]));
   if (codes) spellings.set(String(codes.ADD), "ADD").set(String(codes.DEDUCT), "DEDUCT");
   const type = field(
     `one of ${EVENT_TYPES.join(", ")}${codes ? `, or ${codes.ADD} for ADD or ${codes.DEDUCT} for DEDUCT` : ""}`,
@@ -45,11 +45,15 @@ export function createDecoder({ TYPE_CODES: codes, TIME_ZONE: zone }: Dialect): 
   const typed = z.object({ type });
   const labelFields = Object.entries({ type, ...ids, point, amount: decimal });
 
-  function read(object: JsonObject): PointEvent {
-    const fields = tidy(object);
+  function typeOf(fields: JsonObject): EventType {
     if (!codes && /^-?\d/.test(String(fields.type)))
       throw new InvalidEventError(NO_TYPE_CODES, { kind: "no_type_codes" });
-    const name = check(typed, fields).type;
+    return check(typed, fields).type;
+  }
+
+  function read(object: JsonObject): PointEvent {
+    const fields = tidy(object);
+    const name = spellings.get(fields.type) ?? typeOf(fields);
     fields.type = name;
     return check<PointEvent>(schemas[name], fields);
   }

@@ -59,5 +59,7 @@ export function isNested(value: unknown): value is JsonObject {
 
 function deeperThan(value: unknown, levels: number): boolean {
   if (!isNested(value)) return false;
-  return levels === 0 || Object.values(value).some((child) => deeperThan(child, levels - 1));
+  if (levels === 0) return true;
+  for (const name in value) if (deeperThan(value[name], levels - 1)) return true;
+  return false;
 }

@@ -10,15 +10,17 @@ const NULL_LENGTH = -1;
 
 /** Elements are strings, Buffers, safe integers or epoch milliseconds, by type; null and undefined are NULL. */
 export function binaryArray(type: ElementType, elements: unknown[]): Buffer {
+  // By index: over arrays of so many kinds, `for…of` allocates an object for each element.
   let room = HEADER_BYTES;
-  for (const element of elements) room += 4 + roomFor(element);
+  for (let index = 0; index < elements.length; index++) room += 4 + roomFor(elements[index]);
   const buffer = Buffer.allocUnsafe(room);
   // One dimension, may hold nulls, the element type, the length, and the first index.
   let end = [1, 1, TYPE_IDS[type], elements.length, 1].reduce(
     (at, field) => buffer.writeInt32BE(field, at),
     0,
   );
-  for (const element of elements) {
+  for (let index = 0; index < elements.length; index++) {
+    const element = elements[index];
     const length =
       element === null || element === undefined ? NULL_LENGTH : write(buffer, end + 4, type, element);
     end = buffer.writeInt32BE(length, end) + Math.max(length, 0);
