@@ -1,7 +1,7 @@
 import { bulk, type Columns, lateralLookup, type Sql } from "@points-ledger/postgres";
 import type { AccountRow } from "../decide/facts.js";
+import { byUser } from "./names.js";
 
-const byUser: Columns<string> = { user_id: ["text", (userId) => userId] };
 const ACCOUNTS = `SELECT user_id AS "userId", balance, expiring, seq, marks FROM point_account
   WHERE user_id = ANY(ARRAY(SELECT user_id FROM given))`;
 

@@ -1,7 +1,7 @@
 import { bulk, epochMs, lateralLookup } from "@points-ledger/postgres";
 import type { Entry } from "../decide/facts.js";
 import { type EntryName, MOST_PER_ORDER, type OrderName } from "../decide/needs.js";
-import { OF_ORDER, orderColumns } from "./orders.js";
+import { byEntry, byOrder, byReqId, OF_ORDER } from "./names.js";
 
 function entriesWhere(condition: string): string {
   return `SELECT found.* FROM ${lateralLookup(
@@ -12,10 +12,7 @@ function entriesWhere(condition: string): string {
   )}`;
 }
 
-export const entriesByReqId = bulk<string, Entry>(
-  { req_id: ["text", (reqId) => reqId] },
-  entriesWhere("req_id = given.req_id"),
-);
+export const entriesByReqId = bulk<string, Entry>(byReqId, entriesWhere("req_id = given.req_id"));
 
 export const entriesByBusinessKey = bulk<string, Entry>(
   { once_key: ["text", (key) => key] },
@@ -24,7 +21,7 @@ export const entriesByBusinessKey = bulk<string, Entry>(
 
 /** The entries that these reqIds turned out to repeat. */
 export const entriesRepeatedBy = bulk<string, Entry>(
-  { req_id: ["text", (reqId) => reqId] },
+  byReqId,
   entriesWhere(
     "req_id = (SELECT key.detail FROM point_key AS key WHERE key.req_id = given.req_id AND kind = 'repeat')",
   ),
@@ -32,13 +29,13 @@ export const entriesRepeatedBy = bulk<string, Entry>(
 
 /** One more earn or spend than a refund may undo, and the refunds of the whole order. */
 export const entriesOfOrder = bulk<OrderName, Entry>(
-  orderColumns,
+  byOrder,
   `${entriesWhere(`${OF_ORDER} AND type NOT IN ('REFUND', 'HOLD', 'RELEASE', 'MATURE') LIMIT ${MOST_PER_ORDER + 1}`)} UNION ALL
    ${entriesWhere(`${OF_ORDER} AND type = 'REFUND' AND detail ? 'wholeOrder' LIMIT ${MOST_PER_ORDER}`)}`,
 );
 
 export const latestRefundsOf = bulk<EntryName, Entry>(
-  { user_id: ["text", (target) => target.userId], seq: ["bigint", (target) => target.seq] },
+  byEntry,
   entriesWhere("user_id = given.user_id AND ref_seq = given.seq ORDER BY seq DESC LIMIT 1"),
 );
 

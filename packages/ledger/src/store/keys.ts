@@ -1,7 +1,7 @@
 import { bulk, type Columns, lateralLookup } from "@points-ledger/postgres";
 import type { Key } from "../decide/facts.js";
 import { MOST_PER_ORDER, type OrderName } from "../decide/needs.js";
-import { OF_ORDER, orderColumns } from "./orders.js";
+import { byOrder, byReqId, OF_ORDER } from "./names.js";
 
 function keysWhere(condition: string): string {
   return `SELECT found.* FROM ${lateralLookup(
@@ -10,13 +10,10 @@ function keysWhere(condition: string): string {
   )}`;
 }
 
-export const keysByReqId = bulk<string, Key>(
-  { req_id: ["text", (reqId) => reqId] },
-  keysWhere("req_id = given.req_id"),
-);
+export const keysByReqId = bulk<string, Key>(byReqId, keysWhere("req_id = given.req_id"));
 
 export const refusalsOfOrder = bulk<OrderName, Key>(
-  orderColumns,
+  byOrder,
   keysWhere(`${OF_ORDER} AND kind = 'refused' LIMIT ${MOST_PER_ORDER}`),
 );
 
@@ -37,7 +34,7 @@ export const insertKeys = bulk(
 
 /** Makes duplicates of reqIds that an older system has applied. Returns a row for each that is new. */
 export const recordAppliedElsewhere = bulk<string, unknown>(
-  { req_id: ["text", (reqId) => reqId] },
+  byReqId,
   `INSERT INTO point_key (req_id, kind, type, terms, create_time)
    SELECT req_id, 'imported', 'IMPORT', '{}', $now FROM given ORDER BY req_id
    ON CONFLICT DO NOTHING RETURNING 1`,

@@ -1,6 +1,7 @@
 import { bulk, type Columns, epochMs, lateralLookup } from "@points-ledger/postgres";
 import type { Lot } from "../decide/facts.js";
 import type { EntryName, Reach } from "../decide/needs.js";
+import { byEntry } from "./names.js";
 
 /** A late debit looks at no more than this many lots that have expired since it happened, or were earned since. */
 const MOST_SINCE = 2_000;
@@ -47,7 +48,7 @@ export const expiredLots = bulk<Reach, Lot>(
 );
 
 export const lotsOfEntries = bulk<EntryName, Lot>(
-  { user_id: ["text", (entry) => entry.userId], seq: ["bigint", (entry) => entry.seq] },
+  byEntry,
   `SELECT found.* FROM ${lateralLookup(`SELECT ${LOT} FROM point_lot WHERE user_id = given.user_id AND seq = given.seq`)}`,
 );
 

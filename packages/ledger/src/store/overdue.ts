@@ -1,15 +1,16 @@
 // A user's overdue lots are written off before anything else is decided for them, and there may be any number.
-import { bulk, type Columns, epochMs, lateralLookup, type Sql } from "@points-ledger/postgres";
+
+import { bulk, epochMs, lateralLookup, type Sql } from "@points-ledger/postgres";
 import type { Lot } from "../decide/facts.js";
 import type { WorkingSet } from "../decide/working-set.js";
 import { LOT } from "./lots.js";
+import { byUser } from "./names.js";
 
 /** Read for everybody, so that an ordinary account never waits behind a large one. */
 const FEW = 4;
 /** For all the batch's other accounts together. Writing off this many takes about a tenth of a second. */
 const MOST_PER_TRANSACTION = 4_000;
 
-const byUser: Columns<string> = { user_id: ["text", (userId) => userId] };
 const overdue = (limit: number): string =>
   `SELECT found.* FROM ${lateralLookup(`SELECT ${LOT} FROM point_lot
      WHERE user_id = given.user_id AND remaining > 0 AND expires_at <= $now ORDER BY expires_at, seq LIMIT ${limit}`)}`;

@@ -1,6 +1,7 @@
-import { bulk, type Columns, lateralLookup } from "@points-ledger/postgres";
+import { bulk, lateralLookup } from "@points-ledger/postgres";
 import type { TakeBack } from "../decide/facts.js";
 import { type EntryName, MOST_TAKE_BACKS } from "../decide/needs.js";
+import { byEntry, byUser } from "./names.js";
 
 function takeBacksWhere(condition: string): string {
   return `SELECT found.* FROM ${lateralLookup(
@@ -8,24 +9,19 @@ function takeBacksWhere(condition: string): string {
   )}`;
 }
 
-const keyColumns: Columns<EntryName> = {
-  user_id: ["text", (earn) => earn.userId],
-  seq: ["bigint", (earn) => earn.seq],
-};
-
 export const takeBacksOf = bulk<EntryName, TakeBack>(
-  keyColumns,
+  byEntry,
   takeBacksWhere("user_id = given.user_id AND seq = given.seq"),
 );
 
 export const latestTakeBacks = bulk<string, TakeBack>(
-  { user_id: ["text", (userId) => userId] },
+  byUser,
   takeBacksWhere(`user_id = given.user_id ORDER BY last_seq DESC LIMIT ${MOST_TAKE_BACKS}`),
 );
 
 export const saveTakeBacks = bulk<TakeBack>(
   {
-    ...keyColumns,
+    ...byEntry,
     last_seq: ["bigint", (row) => row.lastSeq],
     unclaimed: ["jsonb", (row) => row.unclaimed && JSON.stringify(row.unclaimed)],
     claims: ["jsonb", (row) => JSON.stringify(row.claims)],

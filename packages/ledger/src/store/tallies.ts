@@ -2,6 +2,7 @@ import { bulk, type Columns, lateralLookup } from "@points-ledger/postgres";
 import type { Counts, Tally } from "../decide/facts.js";
 import type { Days } from "../decide/needs.js";
 import { EVER } from "../decide/tally-set.js";
+import { byUser } from "./names.js";
 
 const keyColumns: Columns<Pick<Tally, "userId" | "day">> = {
   user_id: ["text", (tally) => tally.userId],
@@ -22,7 +23,7 @@ const sumOverDays = (column: keyof Counts): string => `(
     WHERE user_id = given.user_id GROUP BY 1) AS sums) AS ${column}`;
 
 export const totalsOf = bulk<string, Tally>(
-  { user_id: ["text", (userId) => userId] },
+  byUser,
   `SELECT user_id AS "userId", '${EVER}' AS day, ${sumOverDays("awarded")}, ${sumOverDays("standing")} FROM given`,
 );
 

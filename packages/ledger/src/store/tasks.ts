@@ -1,7 +1,7 @@
 import { bulk, type Columns, epochMs, lateralLookup, type Sql } from "@points-ledger/postgres";
 import type { Task } from "../decide/facts.js";
 import { MOST_PER_ORDER, type OrderName } from "../decide/needs.js";
-import { OF_ORDER, orderColumns } from "./orders.js";
+import { byOrder, byReqId, byUser, OF_ORDER } from "./names.js";
 
 const LOCKED = `(SELECT * FROM scheduled_task WHERE req_id = ANY(ARRAY(SELECT req_id FROM given))
                  ORDER BY req_id OFFSET 0 FOR UPDATE) AS locked`;
@@ -12,18 +12,15 @@ const task = (
   'type', type, 'userId', user_id, 'terms', terms, 'orderNo', order_no, 'deliverAt', ${epochMs("deliver_at")},
   'actor', actor, 'sentAt', ${epochMs("coalesce(sent_at, create_time)")} ${content}) END AS event`;
 
-export const lockTasks = bulk<string, Task>(
-  { req_id: ["text", (reqId) => reqId] },
-  `SELECT ${task("")} FROM ${LOCKED}`,
-);
+export const lockTasks = bulk<string, Task>(byReqId, `SELECT ${task("")} FROM ${LOCKED}`);
 
 export const readTasks = bulk<string, Task>(
-  { req_id: ["text", (reqId) => reqId] },
+  byReqId,
   `SELECT found.* FROM ${lateralLookup(`SELECT ${task("")} FROM scheduled_task WHERE req_id = given.req_id`)}`,
 );
 
 export const tasksOfOrder = bulk<OrderName, Task>(
-  orderColumns,
+  byOrder,
   `SELECT found.* FROM ${lateralLookup(
     `SELECT ${task("")} FROM scheduled_task WHERE ${OF_ORDER} AND status <> 'released' LIMIT ${MOST_PER_ORDER + 1}`,
   )}`,
@@ -33,7 +30,7 @@ export const tasksOfOrder = bulk<OrderName, Task>(
 const NEXT_PENDING = 20;
 
 export const pendingTasksOf = bulk<string, Task>(
-  { user_id: ["text", (userId) => userId] },
+  byUser,
   `SELECT found.* FROM ${lateralLookup(`SELECT ${task(", 'content', content")} FROM scheduled_task
      WHERE user_id = given.user_id AND status = 'pending' ORDER BY deliver_at LIMIT ${NEXT_PENDING}`)}`,
 );
@@ -69,7 +66,7 @@ export const updateTasks = bulk(
 
 /** Marks tasks as handed on, and returns those that were still pending: the caller alone may act on them. */
 export const releaseTasks = bulk<string, { reqId: string }>(
-  { req_id: ["text", (reqId) => reqId] },
+  byReqId,
   `UPDATE scheduled_task SET status = 'released', update_time = $now
    WHERE req_id = ANY(ARRAY(SELECT req_id FROM ${LOCKED} WHERE status = 'pending')) RETURNING req_id AS "reqId"`,
 );
@@ -82,7 +79,7 @@ export interface DueTask {
 
 /** The same, but it passes over a task whose row another transaction holds. */
 export const releaseFreeTasks = bulk<string, { reqId: string }>(
-  { req_id: ["text", (reqId) => reqId] },
+  byReqId,
   `UPDATE scheduled_task SET status = 'released', update_time = $now
    WHERE req_id = ANY(ARRAY(SELECT req_id FROM ${lateralLookup(
      "SELECT status FROM scheduled_task WHERE req_id = given.req_id FOR UPDATE SKIP LOCKED",

@@ -1,6 +1,7 @@
 import { bulk, type Columns, epochMs, lateralLookup } from "@points-ledger/postgres";
 import type { Withheld } from "../decide/facts.js";
 import { type EntryName, MOST_WITHHELD, type Since } from "../decide/needs.js";
+import { byEntry, byUser } from "./names.js";
 
 function withheldWhere(condition: string): string {
   return `SELECT found.* FROM ${lateralLookup(
@@ -15,7 +16,7 @@ export const NOT_LAPSED = "lapsed < true";
 const SOONEST = `ORDER BY lapsed, row.until LIMIT ${MOST_WITHHELD}`;
 
 export const withheldDue = bulk<string, Withheld>(
-  { user_id: ["text", (userId) => userId] },
+  byUser,
   withheldWhere(`${NOT_LAPSED} AND row.until <= $now ${SOONEST}`),
 );
 
@@ -24,14 +25,9 @@ export const lapsedSince = bulk<Since, Withheld>(
   withheldWhere(`lapsed AND row.until > since ${SOONEST}`),
 );
 
-const entryColumns: Columns<EntryName> = {
-  user_id: ["text", (entry) => entry.userId],
-  seq: ["bigint", (entry) => entry.seq],
-};
+export const withheldOfEntries = bulk<EntryName, Withheld>(byEntry, withheldWhere("seq = given.seq"));
 
-export const withheldOfEntries = bulk<EntryName, Withheld>(entryColumns, withheldWhere("seq = given.seq"));
-
-const keyColumns: Columns<Withheld> = { ...entryColumns, until: ["timestamptz", (row) => row.until] };
+const keyColumns: Columns<Withheld> = { ...byEntry, until: ["timestamptz", (row) => row.until] };
 
 export const saveWithheld = bulk<Withheld>(
   {
