@@ -20,8 +20,6 @@ export const RETRY_JOB_SETTINGS = [
   "RETRY_PAGE_SIZE",
   "OUTBOX_URLS",
   "ALERT_INTERVAL",
-  "TYPE_CODES",
-  "TIME_ZONE",
 ] as const;
 
 const WAKE_POLL_MS = 500;

@@ -1,5 +1,5 @@
 import { type Database, epochMs, openDatabase, type Sql } from "@points-ledger/postgres";
-import { purgeCopies, purgeSent, readCopies, Status, statusIs } from "@points-ledger/retry";
+import { purgeCopies, purgeSent, readCopies, STORED_BYTES, Status, statusIs } from "@points-ledger/retry";
 import { type Clock, UsageError } from "@points-ledger/runtime";
 import {
   fittingIds,
@@ -33,7 +33,7 @@ type FilledMessage = StoredMessage & { bytes: Buffer; reqId: string | null };
 
 export function readRows(db: Sql, ids: string[]): Promise<FilledMessage[]> {
   return db.query(
-    `SELECT id::text, substring(coalesce(raw_content, convert_to(content, 'UTF8')) FOR ${MOST_CONTENT_BYTES}) AS bytes,
+    `SELECT id::text, substring(${STORED_BYTES} FOR ${MOST_CONTENT_BYTES}) AS bytes,
             ${epochMs("coalesce(message_time, create_time)")} AS timestamp, req_id AS "reqId",
             exchange, routing_key AS "routingKey", actor
      FROM retry_message AS row WHERE id = ANY($1) ORDER BY row.id`,

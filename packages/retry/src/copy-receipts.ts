@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { bulk, type Sql } from "@points-ledger/postgres";
 import { STORED_BYTES } from "./columns.js";
 import { allIn, readCopies, type SentMessage } from "./copies.js";
-import { insertMessages } from "./hand-over.js";
 import { BULK_PAGE } from "./housekeeping.js";
+import { insertRows } from "./new-rows.js";
 import { LOST } from "./reasons.js";
 import { type Checked, isForLedger, type ReceiptParts } from "./receipts.js";
 import { newRow, next, type Step } from "./transitions.js";
@@ -83,7 +83,7 @@ export async function sendMissing(
   const start = newRow(retryLimit, now);
   const sent = { ...start, ...next(start, { kind: "confirmed", now }) };
   const step = next(sent, { kind: "lost", delays, now }) as Step;
-  await insertMessages(
+  await insertRows(
     tx,
     missing.map((message) => ({
       ...message,

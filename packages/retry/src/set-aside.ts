@@ -1,16 +1,10 @@
 import { createHash } from "node:crypto";
 import type { Labels } from "@points-ledger/events";
-import { bulk, type Columns, lateralLookup, type Sql } from "@points-ledger/postgres";
+import { bulk, lateralLookup, type Sql } from "@points-ledger/postgres";
 import type { Settings } from "@points-ledger/runtime";
 import type { StoredRow } from "./advance.js";
-import {
-  contentColumns,
-  labelColumns,
-  ROW_STATE,
-  SET_LABELS_AND_STEP,
-  STORED_BYTES,
-  stepColumns,
-} from "./columns.js";
+import { labelColumns, ROW_STATE, SET_LABELS_AND_STEP, STORED_BYTES, stepColumns } from "./columns.js";
+import { insertRows, type NewRow } from "./new-rows.js";
 import type { Failure } from "./reasons.js";
 import { newRow, next, type Step } from "./transitions.js";
 
@@ -43,7 +37,7 @@ export async function setAside(
     messages.map((message) => [createHash("sha256").update(message.bytes).digest("hex"), message]),
   );
   const rows = await lockRows(tx, byHash);
-  const created: (Change & { retryLimit: number })[] = [];
+  const created: NewRow[] = [];
   const changed: (Change & { id: number })[] = [];
   for (const [hash, message] of byHash) {
     const row = rows.get(hash);
@@ -77,28 +71,14 @@ async function lockRows(tx: Sql, byHash: Map<string, Unapplied>): Promise<Map<st
   return new Map(rows.map((row) => [row.hash, row]));
 }
 
-const changeColumns: Columns<Change> = {
-  ...labelColumns,
-  ...stepColumns,
-  content_hash: ["bytea", ({ hash }) => Buffer.from(hash, "hex")],
-  actor: ["text", ({ actor }) => actor],
-};
-
-const newRowColumns: Columns<Change & { retryLimit: number }> = {
-  ...changeColumns,
-  ...contentColumns,
-  retry_limit: ["bigint", ({ retryLimit }) => retryLimit],
-  message_time: ["timestamptz", ({ timestamp }) => timestamp],
-  create_time: ["timestamptz", ({ now }) => now],
-};
-
-const insertRows = bulk(
-  newRowColumns,
-  `INSERT INTO retry_message (${Object.keys(newRowColumns)}) SELECT * FROM given`,
-);
-
 const updateRows = bulk<Change & { id: number }>(
-  { ...changeColumns, id: ["bigint", ({ id }) => id] },
+  {
+    ...labelColumns,
+    ...stepColumns,
+    content_hash: ["bytea", ({ hash }) => Buffer.from(hash, "hex")],
+    actor: ["text", ({ actor }) => actor],
+    id: ["bigint", ({ id }) => id],
+  },
   `UPDATE retry_message AS row SET ${SET_LABELS_AND_STEP}, content_hash = given.content_hash,
      actor = coalesce(row.actor, given.actor)
    FROM ${lateralLookup("SELECT ctid FROM retry_message WHERE id = given.id")} WHERE row.ctid = found.ctid`,

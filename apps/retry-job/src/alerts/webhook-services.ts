@@ -24,7 +24,7 @@ export interface WebhookService {
   refusal(reply: unknown): string | undefined;
 }
 
-// The sources of these limits, and of the signatures, are in docs/alerts.md.
+// The limits and the signatures are those of each service's guide to custom robots.
 const DINGTALK_BODY_BYTES = 20_000;
 const WECOM_CONTENT_BYTES = 2_048;
 /** Documented as "20 KB"; this is the smaller reading. */
