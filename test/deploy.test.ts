@@ -1,4 +1,4 @@
-// Holds the deployment files to the product. It starts no container: docs/deploying.md says what has been run.
+// Holds the deployment files to the product. It starts no container: docs/tested.md says what has been run.
 import { readdirSync, readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { readSettings, type SettingName, settingSchemas } from "@points-ledger/runtime";
@@ -138,7 +138,7 @@ test("the manual lists the metrics that are served, and the alert rules use no o
 
   const served = metrics.match(/(?<=^# TYPE )points_\w+/gm)?.sort();
   expect(
-    read("docs/deploying.md")
+    read("docs/health.md")
       .match(/(?<=^\| `)points_\w+/gm)
       ?.sort(),
   ).toEqual(served);

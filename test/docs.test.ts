@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { eventSchemas } from "@points-ledger/events";
+import { TROUBLES } from "@points-ledger/health";
 import { parseRules } from "@points-ledger/ledger";
 import { settingSchemas } from "@points-ledger/runtime";
 import { runPoints } from "@points-ledger/test-kit/points-process";
@@ -12,6 +13,7 @@ const codeIn = (cell) => [...cell.matchAll(/`([^`]+)`/g)].map(([, code]) => code
 const pages = [
   "README.md",
   "README.zh-CN.md",
+  "CHANGELOG.md",
   ...readdirSync(join(root, "docs"), { recursive: true }).flatMap((name) =>
     name.endsWith(".md") ? `docs/${name}` : [],
   ),
@@ -77,9 +79,39 @@ test("the rules in the manual and the example are valid", () => {
   expect(parseRules(read("examples/rules.yaml")).rules).not.toEqual([]);
 });
 
+test.each(["docs/runbook.md", "docs/runbook.zh-CN.md"])("%s answers every alert of a trouble", (page) => {
+  const titles = Object.values(TROUBLES).map(({ title }) => title);
+  expect(titles.filter((title) => !read(page).includes(title))).toEqual([]);
+});
+
+/** What a translation must share with its original. */
+function skeletonOf(page) {
+  const FENCED = /^```.*?^```/gms;
+  const prose = read(page).replace(FENCED, "");
+  return {
+    headings: prose.match(/^#+ /gm),
+    tableRows: prose.match(/(^\|.*\n)+/gm).map((table) => table.split("\n").length),
+    listItems: prose.match(/^(-|\d+\.) /gm),
+    codeBlocks: read(page)
+      .match(FENCED)
+      .map((block) => block.replace(/(^| +)(#|\/\/) .*/gm, "")),
+    names: new Set(codeIn(prose)),
+    // A link within the page names a heading, which is translated.
+    links: new Set([...prose.matchAll(/\]\(([^#][^)]*)\)/g)].map(([, to]) => to.replace(".zh-CN", ""))),
+  };
+}
+
+test.each(pages.filter((page) => page.endsWith(".zh-CN.md")))("%s is in step with the English", (page) => {
+  expect(skeletonOf(page)).toEqual(skeletonOf(page.replace(".zh-CN", "")));
+});
+
+test("the README leads to every page", () => {
+  expect(pages.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`](${page})`))).toEqual([]);
+});
+
 test.each(pages)("every link, heading and source file that %s names exists", (page) => {
   const anchorsOf = (path) =>
-    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    [...read(path).replace(/```.*?```/gs, "").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
         .toLowerCase()
         .replace(/[^\p{L}\d _-]/gu, "")
