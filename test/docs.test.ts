@@ -106,12 +106,18 @@ test.each(pages.filter((page) => page.endsWith(".zh-CN.md")))("%s is in step wit
 });
 
 test("the README leads to every page", () => {
-  expect(pages.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`](${page})`))).toEqual([]);
+  expect(
+    pages.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`](${page})`)),
+  ).toEqual([]);
 });
 
 test.each(pages)("every link, heading and source file that %s names exists", (page) => {
   const anchorsOf = (path) =>
-    [...read(path).replace(/```.*?```/gs, "").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    [
+      ...read(path)
+        .replace(/```.*?```/gs, "")
+        .matchAll(/^#+ (.*)/gm),
+    ].map(([, title]) =>
       title
         .toLowerCase()
         .replace(/[^\p{L}\d _-]/gu, "")
