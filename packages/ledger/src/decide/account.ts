@@ -25,7 +25,7 @@ export class Account implements AccountRow {
   lasting: number;
   /** The lots that were valid at this time or later have been asked for. */
   lotsKnownFrom = Infinity;
-  // A batch holds thousands of accounts, most with no lots or few. Sets and maps here were a tenth of its work.
+  // Arrays, since a batch holds thousands of accounts, most with no lots or few, and sets and maps cost far more.
   /** Soonest to expire first. */
   private readonly lots: WorkingLot[] = [];
   private touched: WorkingLot[] | undefined;
@@ -189,7 +189,8 @@ export class Account implements AccountRow {
     for (const lot of this.touched) {
       lot.isTouched = false;
       const isOverdue = lot.expiresAt <= now || lot.expired > 0;
-      const [remaining, expired] = isOverdue ? [0, lot.unused + lot.waived] : [lot.unused, 0];
+      const remaining = isOverdue ? 0 : lot.unused;
+      const expired = isOverdue ? lot.unused + lot.waived : 0;
       if (remaining === lot.remaining && expired === lot.expired) continue;
       if (expired !== lot.expired) {
         byTime ??= new Map();
@@ -231,7 +232,8 @@ export class Account implements AccountRow {
 
   /** Where that lot is, or belongs. */
   private placeOf(seq: number, expiresAt: number): number {
-    let [low, high] = [0, this.lots.length];
+    let low = 0;
+    let high = this.lots.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       const lot = this.lots[middle] as WorkingLot;
@@ -251,7 +253,7 @@ export function wasEarnedBy(lot: Lot, time: number): boolean {
 }
 
 export function pointsIn(draws: Draw[]): number {
-  return draws.reduce((sum, [, , points]) => sum + points, 0);
+  return draws.reduce((sum, draw) => sum + draw[2], 0);
 }
 
 export function inExpiryOrder(a: Draw, b: Draw): number {

@@ -14,8 +14,8 @@ import type { Planning } from "./types/index.js";
 export function needsOfAwards(turn: Turn<Earning>): Planning | undefined {
   const { event, set, account, time, circumstances } = turn;
   askForTallies(turn, time);
-  const { limited, readsFirst } = rulesOn(circumstances.rules, event.type);
-  if (limited.length === 0 && !readsFirst) return undefined;
+  const { limitedBeyondDay, readsFirst } = rulesOn(circumstances.rules, event.type);
+  if (limitedBeyondDay.length === 0 && !readsFirst) return undefined;
 
   const local = circumstances.calendar.localTime(time);
   const mayApply = (rule: Rule): boolean =>
@@ -23,7 +23,7 @@ export function needsOfAwards(turn: Turn<Earning>): Planning | undefined {
     (readsFirst && !obstacleInConditions(rule, { event, time, local, first: true }));
   const budgeted: Rule[] = [];
   let readsTotals = readsFirst;
-  for (const rule of limited.filter(mayApply)) {
+  for (const rule of limitedBeyondDay.filter(mayApply)) {
     for (const scope of scopesOf(rule)) {
       if (scope === "everybody") budgeted.push(rule);
       else if (scope === "user") readsTotals = true;

@@ -13,12 +13,10 @@ export function debitTimeOf({ posting, time, circumstances }: Turn<UserEvent>): 
 export function debit(turn: Turn<UserEvent>, needed: number, upTo = false): Points | Declined {
   const { set, account, posting } = turn;
   const time = debitTimeOf(turn);
-  const take = (): Points | undefined => {
+  const taken = asItWas(set, account, time, () => {
     const points = Math.min(needed, account.availableAt(time));
     return upTo || points === needed ? { points, draws: account.spend(points, time) } : undefined;
-  };
-  // One that had too few when it happened may use what has been freed since, as it may a later credit.
-  const taken = asItWas(set, account, time, take) ?? take();
+  });
   if (taken) return taken;
   const cause: Cause = { kind: "too_few_points", needed, balance: account.balance };
   // From a queue, it may have overtaken its credit.

@@ -13,7 +13,7 @@ import { catchUp, needsOfLateEvent } from "./withheld/deadlines.js";
 
 /** The account's marks say which of these can concern it, and an ordinary account has none. */
 export function needsOfEvent(turn: Turn, reaches: Reaches, start: (plan: Planning) => void): void {
-  const { needs, onlyDebits, orderOf } = behaviourOf(turn.event.type);
+  const { needs, onlyDebits, neverAwaited, orderOf } = behaviourOf(turn.event.type);
   if (orderOf) turn.orderNo ??= orderOf(turn.event, turn.set);
   const plan = turn.posting.paid && isOfUser(turn) ? needsOfPaid(turn) : needs?.(turn, reaches);
   if (plan) start(plan);
@@ -21,7 +21,7 @@ export function needsOfEvent(turn: Turn, reaches: Reaches, start: (plan: Plannin
   if (!onlyDebits) reaches.noteCredit(turn.account);
   const { marks } = turn.account;
   if (marks?.nextDue !== undefined) start(needsOfDueTasks(turn));
-  if (marks?.earlyEvents) start(needsOfWaking(turn));
+  if (marks?.earlyEvents && !neverAwaited) start(needsOfWaking(turn));
   if ((marks?.lapsedUntil ?? 0) > turn.time) start(needsOfLateEvent(turn, reaches, turn.time));
   if (marks?.orderRefundedAt !== undefined) start(needsOfLateArrival(turn, reaches));
 }
@@ -43,7 +43,7 @@ function decideForUser(turn: Turn<UserEvent>): Outcome | Deferred {
   // What a late event has held or earned may be due back at once.
   catchUp(set, turn.account, turn.circumstances.now);
   if (outcome.outcome === "applied") undoIfOrderWasRefunded(turn);
-  if (turn.account.marks?.earlyEvents) wakeThoseWaiting(turn);
+  if (turn.account.marks?.earlyEvents && !behaviourOf(event.type).neverAwaited) wakeThoseWaiting(turn);
   return outcome;
 }
 

@@ -30,20 +30,9 @@ export function noteWait(turn: Turn<UserEvent>, awaited: string, outcome: Outcom
   const { userId, reqId } = event;
   const waits = outcome.outcome === "waiting" || outcome.outcome === "scheduled";
   if (waits === set.waitingFor(awaited, account).some((early) => early.reqId === reqId)) return outcome;
-  if (waits) beginWait(turn, awaited);
-  else {
-    set.removeEarlyEvent({ awaited, userId, reqId });
-    account.mark({ earlyEvents: (account.marks?.earlyEvents ?? 0) - 1 || undefined });
-  }
+  if (waits) set.putEarlyEvent({ awaited, userId, reqId });
+  else set.removeEarlyEvent({ awaited, userId, reqId });
   return outcome;
-}
-
-export function beginWait(
-  { event: { userId, reqId }, set, account }: Turn<UserEvent>,
-  awaited: string,
-): void {
-  set.putEarlyEvent({ awaited, userId, reqId });
-  account.mark({ earlyEvents: (account.marks?.earlyEvents ?? 0) + 1 });
 }
 
 export function needsOfWaking({ event, set, orderNo }: Turn<UserEvent>): Planning {
@@ -56,12 +45,11 @@ export function* askWhoWaits(set: WorkingSet, names: string[]): Planning {
   for (const awaited of names) for (const { reqId } of set.waitingFor(awaited)) set.needs.ask("reqId", reqId);
 }
 
-/** Only an event that has left a trace is of any use to those who wait, and nothing waits for a refund or a release. */
+/** Only an event that has left a trace is of any use to those who wait. */
 export function wakeThoseWaiting({ event, orderNo, set, account, time }: Turn<UserEvent>): void {
   const { reqId } = event;
   const isKept = set.entry(reqId) || set.key(reqId) || (set.task(reqId)?.status ?? "released") !== "released";
-  if (isKept && event.type !== "REFUND" && event.type !== "RELEASE")
-    wake(set, namesOf(reqId, { userId: event.userId, orderNo }), time, account);
+  if (isKept) wake(set, namesOf(reqId, { userId: event.userId, orderNo }), time, account);
 }
 
 /** One that waits as a task falls due. The others are in `retry_message`, which is the caller's to see to. */

@@ -5,7 +5,7 @@ export class Groups<Row> {
   put(group: string, id: string | number, row: Row): void {
     const rows = this.groups.get(group);
     if (rows) rows.set(id, row);
-    else this.groups.set(group, new Map([[id, row]]));
+    else this.groups.set(group, new Map<string | number, Row>().set(id, row));
   }
 
   remove(group: string, id: string | number): void {
@@ -17,10 +17,13 @@ export class Groups<Row> {
   }
 
   in(group: string): Row[] {
-    return [...(this.groups.get(group)?.values() ?? [])];
+    const rows = this.groups.get(group);
+    return rows ? [...rows.values()] : [];
   }
 
   all(): Row[] {
-    return [...this.groups.values()].flatMap((rows) => [...rows.values()]);
+    const all: Row[] = [];
+    for (const rows of this.groups.values()) for (const row of rows.values()) all.push(row);
+    return all;
   }
 }

@@ -3,8 +3,8 @@
 import { EARNING_TYPES } from "@points-ledger/events";
 import Big from "big.js";
 import type { Account } from "./account.js";
-import type { Award, Counts, Entry, Refunded } from "./facts.js";
-import { amountOf, sharesOf, total } from "./refunds/kept.js";
+import type { Counts, Entry, Refunded } from "./facts.js";
+import { amountOf, type Share, sharesOf, total } from "./refunds/kept.js";
 import type { Circumstances } from "./turn.js";
 import type { WorkingSet } from "./working-set.js";
 
@@ -14,33 +14,31 @@ interface Counting {
   circumstances: Circumstances;
 }
 
-type Points = Pick<Award, "rule" | "points">;
-
 /** `time` is that of the earn, also when it is being refunded. */
 export function askForTallies({ set, account, circumstances }: Counting, time: number): void {
-  set.needs.ask("tally", { userId: account.userId, day: circumstances.calendar.localTime(time).day });
+  set.tallies.askForDay(account.userId, circumstances.calendar.localTime(time).day);
 }
 
 /** For each entry of an earning type. One that an older system has paid has no awards. */
 export function countEarn(
   turn: Counting & { event: { type: string } },
   time: number,
-  awards: Points[] = [],
+  awards: Share[] = [],
 ): void {
-  count(turn, time, awards, [[turn.event.type, 1]]);
+  count(turn, time, awards, turn.event.type, 1);
 }
 
 /** `taken` is what a refund takes back of each share. `before` and `after` are the totals of the entry's refunds. */
 export function countRefund(
   turn: Counting,
   earn: Entry,
-  taken: { rule?: string; points: number }[],
+  taken: Share[],
   before: Refunded,
   after: Refunded,
 ): void {
   if (!isEarning(earn)) return;
-  const awards = taken.flatMap(({ rule, points }) => (rule ? { rule, points: -points } : []));
-  count(turn, earn.eventTime, awards, stands(earn, before) && !stands(earn, after) ? [[earn.type, -1]] : []);
+  const awards = taken.map(({ rule, points }) => ({ rule, points: -points }));
+  count(turn, earn.eventTime, awards, earn.type, stands(earn, before) && !stands(earn, after) ? -1 : 0);
 }
 
 export function isEarning({ type }: Pick<Entry, "type">): boolean {
@@ -55,45 +53,34 @@ export function stands(earn: Entry, { amount, points, allAt }: Refunded): boolea
 }
 
 export function countOf(counts: [string, number][], name: string): number {
-  return counts.find(([counted]) => counted === name)?.[1] ?? 0;
+  return counts.find((pair) => pair[0] === name)?.[1] ?? 0;
 }
 
 function count(
   { set, account, circumstances }: Counting,
   time: number,
-  awards: Points[],
-  standing: Counts["standing"],
+  awards: Share[],
+  type: string,
+  earns: number,
 ): void {
-  const awarded = awards.flatMap(({ rule, points }): Counts["awarded"] =>
-    points === 0 ? [] : [[rule, points]],
-  );
-  if (awarded.length === 0 && standing.length === 0) return;
-  const { userId, day, ...counts } = set.tallies.ofDay(
-    account.userId,
-    circumstances.calendar.localTime(time).day,
-  );
-  set.tallies.put({
-    userId,
-    day,
-    awarded: plus(counts.awarded, awarded),
-    standing: plus(counts.standing, standing),
-  });
-  const totals = account.marks?.totals;
-  if (totals)
-    account.mark({
-      totals: { awarded: plus(totals.awarded, awarded), standing: plus(totals.standing, standing) },
-    });
-  for (const [rule, points] of awarded) set.tallies.addToRule(rule, points);
+  const { userId, marks } = account;
+  const { day } = circumstances.calendar.localTime(time);
+  const before = set.tallies.ofDay(userId, day);
+  const { awarded, standing } = counted(before, awards, type, earns);
+  if (awarded === before.awarded && standing === before.standing) return;
+  set.tallies.put({ userId, day, awarded, standing });
+  if (marks?.totals) account.mark({ totals: counted(marks.totals, awards, type, earns) });
+  for (const { rule, points } of awards) if (rule) set.tallies.addToRule(rule, points);
+}
+
+function counted({ awarded, standing }: Counts, awards: Share[], type: string, earns: number): Counts {
+  for (const { rule, points } of awards) if (rule) awarded = plus(awarded, rule, points);
+  return { awarded, standing: plus(standing, type, earns) };
 }
 
 /** A day's count may go below zero, if `TIME_ZONE` has changed since the earn. The sum over all days stays right. */
-function plus(counts: [string, number][], more: [string, number][]): [string, number][] {
-  return counts.length === 0 ? more : summed([...counts, ...more]);
-}
-
-/** One pair for each name. */
-export function summed(counts: [string, number][]): [string, number][] {
-  const sums = new Map<string, number>();
-  for (const [name, count] of counts) sums.set(name, (sums.get(name) ?? 0) + count);
-  return [...sums];
+function plus(counts: [string, number][], name: string, more: number): [string, number][] {
+  if (more === 0) return counts;
+  const place = counts.findIndex((pair) => pair[0] === name);
+  return counts.toSpliced(place < 0 ? counts.length : place, 1, [name, (counts[place]?.[1] ?? 0) + more]);
 }

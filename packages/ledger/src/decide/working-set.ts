@@ -226,11 +226,13 @@ export class WorkingSet {
   }
 
   putEarlyEvent(row: EarlyEvent): void {
+    addToMark(this.account(row.userId), "earlyEvents", 1);
     for (const rows of [this.earlyEvents, this.written.earlyEvents]) rows.put(row.awaited, idOf(row), row);
     this.written.endedWaits.remove(row.awaited, idOf(row));
   }
 
   removeEarlyEvent(row: EarlyEvent): void {
+    addToMark(this.account(row.userId), "earlyEvents", -1);
     for (const rows of [this.earlyEvents, this.written.earlyEvents]) rows.remove(row.awaited, idOf(row));
     this.written.endedWaits.put(row.awaited, idOf(row), row);
   }
@@ -263,8 +265,7 @@ export class WorkingSet {
 
   private countWithheld(account: Account, row: Withheld, countsNow: 0 | 1): void {
     const counted = this.withheld.get(row.userId, placeOf(row))?.lapsed === false ? 1 : 0;
-    if (counted !== countsNow)
-      account.mark({ withheld: (account.marks?.withheld ?? 0) + countsNow - counted || undefined });
+    if (counted !== countsNow) addToMark(account, "withheld", countsNow - counted);
   }
 
   private isStored({ userId, seq }: EntryName): boolean {
@@ -295,6 +296,10 @@ export class WorkingSet {
 
 export function dueTimeOf(task: Task): number {
   return task.event?.deliverAt ?? Infinity;
+}
+
+function addToMark(account: Account, name: "earlyEvents" | "withheld", more: number): void {
+  account.mark({ [name]: (account.marks?.[name] ?? 0) + more || undefined });
 }
 
 function idOf({ userId, reqId }: EarlyEvent): string {

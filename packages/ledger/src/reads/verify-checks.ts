@@ -1,9 +1,9 @@
 // One statement that recomputes a page of accounts: $1 is the id before the page, and $2 its last, or null.
+import { epochMs } from "@points-ledger/postgres";
 import { tallyChecks } from "./verify-tallies.js";
 
 // A range of ids rather than a list, so that rows whose account is missing are found too.
 const IN_PAGE = "user_id > $1 AND ($2::text IS NULL OR user_id <= $2)";
-const ms = (time: string): string => `round(extract(epoch FROM ${time}) * 1000)`;
 const sumOf = (array: string, place: number): string =>
   `(SELECT coalesce(sum((item->>${place})::bigint), 0) FROM jsonb_array_elements(${array}) AS item)`;
 
@@ -13,7 +13,7 @@ const TOTALS = {
   recorded: `
     SELECT user_id, count(*) AS entries, sum(point) AS total, min(seq) FILTER (WHERE broken) AS first_broken,
            sum(granted) AS granted, -sum(point) FILTER (WHERE type = 'EXPIRE') AS written_off,
-           max(${ms("event_time")}) FILTER (WHERE detail ? 'wholeOrder') AS order_refunded_at,
+           max(${epochMs("event_time")}) FILTER (WHERE detail ? 'wholeOrder') AS order_refunded_at,
            sum(held) AS held, sum(pending) AS pending
     FROM (SELECT user_id, seq, type, point, held, pending, event_time, detail,
                  balance_after <> sum(point) OVER running OR seq <> row_number() OVER running AS broken,
@@ -25,7 +25,7 @@ const TOTALS = {
     GROUP BY user_id`,
   lots: `
     SELECT user_id, sum(points) AS given, sum(remaining) AS remaining, sum(expired) AS expired,
-           max(${ms("expires_at")}) FILTER (WHERE expired > 0) AS expired_until,
+           max(${epochMs("expires_at")}) FILTER (WHERE expired > 0) AS expired_until,
            bool_or(remaining < 0 OR remaining + expired > points OR waived NOT BETWEEN 0 AND expired) AS overfull
     FROM point_lot WHERE ${IN_PAGE} GROUP BY user_id`,
   // What each refunded earn owes, by its claims and by its entries. A refund of 0.1 has `posted`, and no claim.
@@ -46,19 +46,19 @@ const TOTALS = {
       SELECT user_id, (draw->>0)::bigint AS seq, (draw->>1)::numeric AS time, sum((draw->>2)::bigint) AS drawn
       FROM point_take_back, jsonb_array_elements(claims) AS claim,
            jsonb_array_elements((claim->'own') || (claim->'others')) AS draw WHERE ${IN_PAGE} GROUP BY 1, 2, 3) AS draws
-    LEFT JOIN (SELECT user_id, seq, ${ms("expires_at")} AS time, points - remaining - expired + waived AS used
+    LEFT JOIN (SELECT user_id, seq, ${epochMs("expires_at")} AS time, points - remaining - expired + waived AS used
                FROM point_lot WHERE ${IN_PAGE}) AS lot USING (user_id, seq, time)
     WHERE drawn > coalesce(used, 0) GROUP BY user_id`,
   withheld: `
     SELECT user_id, sum(points) FILTER (WHERE kind = 'held' AND NOT lapsed) AS held_rows,
            sum(points) FILTER (WHERE kind = 'pending' AND NOT lapsed) AS pending_rows,
-           count(*) FILTER (WHERE NOT lapsed) AS open_rows, max(${ms("until")}) FILTER (WHERE lapsed) AS lapsed_until
+           count(*) FILTER (WHERE NOT lapsed) AS open_rows, max(${epochMs("until")}) FILTER (WHERE lapsed) AS lapsed_until
     FROM point_withheld WHERE ${IN_PAGE} GROUP BY user_id`,
   taken: `SELECT user_id, true AS has_take_backs FROM point_take_back WHERE ${IN_PAGE} GROUP BY user_id`,
   early: `SELECT user_id, count(*) AS early_events FROM point_early_event WHERE ${IN_PAGE} GROUP BY user_id`,
   // A CANCEL, which locks no account, may bring forward an event that waits behind another.
   tasks: `
-    SELECT user_id, min(${ms("deliver_at")}) AS next_due FROM scheduled_task AS task
+    SELECT user_id, min(${epochMs("deliver_at")}) AS next_due FROM scheduled_task AS task
     WHERE ${IN_PAGE} AND status = 'pending'
       AND NOT EXISTS (SELECT FROM point_early_event WHERE user_id = task.user_id AND req_id = task.req_id)
     GROUP BY user_id`,

@@ -36,36 +36,22 @@ export class Calendar {
   constructor(private readonly zone: string) {}
 
   localTime(time: number): LocalTime {
-    return remember(this.minutes, Math.floor(time / MINUTE_MS), () => {
-      const offsetAt = (at: number): number => DateTime.fromMillis(at, { zone: this.zone }).offset;
-      return localTimeAt(time, this.byTheHour("offset", time, offsetAt));
-    });
+    const minute = Math.floor(time / MINUTE_MS);
+    return this.minutes.get(minute) ?? remember(this.minutes, minute, localTimeAt(time, this.offsetAt(time)));
   }
 
   /** The days of the period that holds `day`, in order. */
   daysOf(period: Exclude<Period, "user">, day: string): string[] {
-    return remember(this.periods, `${period} ${day}`, () => {
-      const first = DateTime.fromISO(day, { zone: "UTC" }).startOf(period);
-      const length = first.plus({ [period]: 1 }).diff(first, "days").days;
-      return Array.from({ length }, (_, days) => first.plus({ days }).toISODate() as string);
-    });
+    const key = `${period} ${day}`;
+    return this.periods.get(key) ?? remember(this.periods, key, daysAround(day, period));
   }
 
   /** The first instant after the last valid day of points that were earned on `day`. Undefined if they last. */
   expiry(day: string, rule: Rule): number | undefined {
-    const { expiresAfter, expiresAtEndOf } = rule;
-    if (!expiresAfter && !expiresAtEndOf) return undefined;
+    if (!rule.expiresAfter && !rule.expiresAtEndOf) return undefined;
     const byDay = this.expiries.get(rule) ?? new Map<string, number>();
     if (byDay.size === 0) this.expiries.set(rule, byDay);
-    return remember(byDay, day, () => {
-      const { count = 0, unit = "days" } = expiresAfter ?? {};
-      const lastDay = DateTime.fromISO(day, { zone: this.zone }).plus({ [unit]: count });
-      const period = expiresAtEndOf ?? "day";
-      return lastDay
-        .plus({ [period]: 1 })
-        .startOf(period)
-        .toMillis();
-    });
+    return byDay.get(day) ?? remember(byDay, day, expiryIn(this.zone, day, rule));
   }
 
   /** Whole days, months and years later it is the same time of day, even if the clocks have changed. */
@@ -77,21 +63,42 @@ export class Calendar {
     return time + this.byTheHour(`${count} ${unit}`, time, waitFrom);
   }
 
+  private offsetAt(time: number): number {
+    return this.byTheHour("offset", time, (at) => DateTime.fromMillis(at, { zone: this.zone }).offset);
+  }
+
   /** `valueAt` changes only when the clocks or the date do, so what holds at both ends of an hour holds throughout. */
   private byTheHour(name: string, time: number, valueAt: (time: number) => number): number {
     const hour = Math.floor(time / HOUR_MS);
-    const value = remember(this.hours, `${hour} ${name}`, () => {
-      const first = valueAt(hour * HOUR_MS);
-      return first === valueAt((hour + 1) * HOUR_MS - 1) ? first : Number.NaN;
-    });
+    const key = `${hour} ${name}`;
+    const value = this.hours.get(key) ?? remember(this.hours, key, throughout(hour, valueAt));
     return Number.isNaN(value) ? valueAt(time) : value;
   }
 }
 
-function remember<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value): Value {
-  const remembered = known.get(key);
-  if (remembered !== undefined) return remembered;
-  const value = compute();
+function daysAround(day: string, period: Exclude<Period, "user">): string[] {
+  const first = DateTime.fromISO(day, { zone: "UTC" }).startOf(period);
+  const length = first.plus({ [period]: 1 }).diff(first, "days").days;
+  return Array.from({ length }, (_, days) => first.plus({ days }).toISODate() as string);
+}
+
+function expiryIn(zone: string, day: string, { expiresAfter, expiresAtEndOf }: Rule): number {
+  const { count = 0, unit = "days" } = expiresAfter ?? {};
+  const period = expiresAtEndOf ?? "day";
+  const lastDay = DateTime.fromISO(day, { zone }).plus({ [unit]: count });
+  return lastDay
+    .plus({ [period]: 1 })
+    .startOf(period)
+    .toMillis();
+}
+
+/** NaN if the value changes within that hour. */
+function throughout(hour: number, valueAt: (time: number) => number): number {
+  const first = valueAt(hour * HOUR_MS);
+  return first === valueAt((hour + 1) * HOUR_MS - 1) ? first : Number.NaN;
+}
+
+function remember<Key, Value>(known: Map<Key, Value>, key: Key, value: Value): Value {
   if (known.size > MOST_REMEMBERED) known.clear();
   known.set(key, value);
   return value;

@@ -18,7 +18,7 @@ export interface Room {
 
 /** Those that `roomUnder` may ask about. */
 export function scopesOf(rule: Rule): Scope[] {
-  const scopes = CAP_NAMES.flatMap((cap): Scope[] => (rule[cap] === undefined ? [] : [CAPS[cap]]));
+  const scopes = CAP_NAMES.filter((cap) => rule[cap] !== undefined).map((cap) => CAPS[cap]);
   return rule.oncePer ? [rule.oncePer, ...scopes] : scopes;
 }
 

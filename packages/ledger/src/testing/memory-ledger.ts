@@ -3,7 +3,6 @@ import { Batch } from "../decide/batch.js";
 import type { Counts, Facts } from "../decide/facts.js";
 import type { Unread } from "../decide/needs.js";
 import type { Deferred, EventPosting, Outcome, Posting } from "../decide/posting.js";
-import { summed } from "../decide/tallies.js";
 import { EVER } from "../decide/tally-set.js";
 import { Calendar } from "../rules/calendar.js";
 import { parseRules } from "../rules/parse.js";
@@ -171,6 +170,13 @@ export class MemoryLedger {
       ruleTotals: this.facts.ruleTotals.filter(({ rule }) => asked.ruleTotal?.includes(rule)),
     };
   }
+}
+
+/** One pair for each name. */
+function summed(counts: [string, number][]): [string, number][] {
+  const sums = new Map<string, number>();
+  for (const [name, count] of counts) sums.set(name, (sums.get(name) ?? 0) + count);
+  return [...sums];
 }
 
 function upsert<Row>(rows: Row[], changed: Row[], keyOf: (row: Row) => unknown[]): Row[] {

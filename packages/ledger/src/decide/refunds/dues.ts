@@ -30,7 +30,7 @@ export function shareOut<Refund extends Due>(
   const shares = sharesOf(earn);
   let refunded = stored.unclaimed ?? NOTHING;
   let byAmount = keptInProportion(earn, refunded.amount);
-  let kept = keptBeforeClaims(earn, refunded);
+  let kept = less(shares, byAmount, refunded.points);
   // A refund never gives points back, even under rules by which a smaller amount earns more.
   const keptSoFar = kept.map((points, index) => points - dueOf(stored.claims, index));
 

@@ -68,8 +68,9 @@ export function keptByRules(
     shares.find((share) => share.rule === rule.name) ?? roomUnder(rule, () => 0);
   const awards = awardsFor(rules, occasion, roomOf, calendar);
 
-  const now = new Map(awards.map(({ rule, points }) => [rule, points]));
-  const kept = shares.map(({ rule = "" }, index) => Math.min(now.get(rule) ?? 0, atMost[index] as number));
+  const kept = shares.map(({ rule }, index) =>
+    Math.min(awards.find((award) => award.rule === rule)?.points ?? 0, atMost[index] as number),
+  );
   // The smaller amount may fall under a rule that the whole did not. Those points stay with the dates they have.
   let extra = total(
     awards.filter(({ rule }) => !shares.some((share) => share.rule === rule)).map(({ points }) => points),
@@ -86,7 +87,7 @@ export function keptByRules(
 export function keptInProportion(earn: Entry, refundedAmount: string): number[] {
   const shares = sharesOf(earn);
   const had = shares.map(({ points }) => points);
-  if (new Big(refundedAmount).eq(0)) return had;
+  if (Number(refundedAmount) === 0) return had;
   const whole: string = JSON.parse(earn.terms).amount;
   return less(
     shares,
@@ -97,6 +98,7 @@ export function keptInProportion(earn: Entry, refundedAmount: string): number[] 
 
 /** `kept` less some points: those that were pending first, and then the soonest to expire. */
 export function less(shares: Share[], kept: number[], points: number): number[] {
+  if (points === 0) return kept;
   const rest = [...kept];
   let left = points;
   for (const index of inOrderOfTaking(shares)) {

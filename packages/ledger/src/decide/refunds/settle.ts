@@ -69,13 +69,12 @@ export function settle(
     ...takeBack,
     claims: takeBack.claims.map((claim) => ({ ...claim })),
   }));
-  const claims = takeBacks
-    .flatMap(({ seq, claims }) =>
-      claims
-        .filter((claim) => (changed.includes(seq) && claim.seq > after) || canMove(claim))
-        .map((claim) => ({ claim, earn: seq, hidden: 0 })),
-    )
-    .sort((a, b) => inTimeOrder(a.claim, b.claim));
+  const claims: { claim: Claim; earn: number; hidden: number }[] = [];
+  for (const { seq: earn, claims: ofEarn } of takeBacks)
+    for (const claim of ofEarn)
+      if ((changed.includes(earn) && claim.seq > after) || canMove(claim))
+        claims.push({ claim, earn, hidden: 0 });
+  claims.sort((a, b) => inTimeOrder(a.claim, b.claim));
 
   const before = account.lasting;
   for (const { claim } of claims) {
@@ -99,7 +98,8 @@ export function settle(
   for (const { claim, hidden } of claims) claim.spare = account.lasting - hidden;
 
   for (const [index, takeBack] of takeBacks.entries())
-    if (JSON.stringify(takeBack) !== JSON.stringify(stored[index])) set.putTakeBack(takeBack);
+    if (changed.includes(takeBack.seq) || JSON.stringify(takeBack) !== JSON.stringify(stored[index]))
+      set.putTakeBack(takeBack);
 }
 
 /** Puts the claims back as they were, so that nothing of a state in between stays with them, and settles them anew. */

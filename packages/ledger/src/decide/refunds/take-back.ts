@@ -7,7 +7,7 @@ import type { Turn } from "../turn.js";
 import { maturedSince } from "../withheld/moves.js";
 import { takePending } from "../withheld/pending.js";
 import { dueOf, shareOut } from "./dues.js";
-import { plus, sharesOf, total } from "./kept.js";
+import { sharesOf, total } from "./kept.js";
 import { inTimeOrder, settle } from "./settle.js";
 import type { Undone } from "./undo.js";
 
@@ -18,6 +18,7 @@ export function takeBack(
   turn: Turn<UserEvent>,
   earn: Entry,
   before: Refunded,
+  after: Refunded,
   { amount, point, all }: Part,
   time: number,
 ): Undone | Declined {
@@ -56,11 +57,12 @@ export function takeBack(
   // Taking points that have matured may have moved the earlier claims.
   const claims = byShare ? allot(withThisOne(set.takeBackOf(earn)?.claims ?? []).claims, byShare) : draft;
 
-  const shares = sharesOf(earn).map((share, index) => ({
-    ...share,
+  const shares = sharesOf(earn).map(({ rule, expiresAt }, index) => ({
+    rule,
+    expiresAt,
     points: dueOf(claims, index) - dueOf(stored.claims, index),
   }));
-  countRefund(turn, earn, shares, before, plus(before, part, time));
+  countRefund(turn, earn, shares, before, after);
 
   const expiredLots = account.lotsOf(seq).filter((lot) => lot.expiresAt <= time);
   const unused = new Map(expiredLots.map((lot) => [lot, lot.unused]));

@@ -54,7 +54,7 @@ export function undo(turn: Turn<UserEvent>, target: Entry, part: Part, time: num
   const undone =
     undoneAs(target.type) === "spend"
       ? giveBack(turn, target, before, refunded, time)
-      : takeBack(turn, target, before, part, time);
+      : takeBack(turn, target, before, refunded, part, time);
   if ("outcome" in undone) return undone;
   return { ...undone, detail: { of: target.reqId as string, refunded, ...undone.detail } };
 }
@@ -65,23 +65,24 @@ function misfitOf(
   { amount, point = 0 }: Part,
   time: number,
 ): Declined | undefined {
-  const whole = { amount: amountOf(target), points: wholeOf(target) };
+  const whole = wholeOf(target);
   // A part that happened before "all the rest" was no part of that rest, although it came later.
-  const from = time > (before.allAt ?? Infinity) ? whole : before;
+  const isNothingLeft = time > (before.allAt ?? Infinity);
   if (amount !== undefined) {
-    if (whole.amount === undefined)
+    const original = amountOf(target);
+    if (original === undefined)
       return declined("refused", { kind: "no_amount", reqId: target.reqId as string });
-    const total = new Big(rounded(from.amount ?? "0")).plus(amount);
-    if (total.minus(whole.amount).gte(ROUNDING))
+    const total = new Big(isNothingLeft ? original : rounded(before.amount)).plus(amount);
+    if (total.minus(original).gte(ROUNDING))
       return declined("refused", {
         kind: "amount_above_original",
         total: total.toFixed(),
-        original: whole.amount,
+        original,
       });
   }
-  const total = from.points + point;
-  if (total <= whole.points) return undefined;
-  return declined("refused", { kind: "points_above_original", total, original: whole.points });
+  const total = (isNothingLeft ? whole : before.points) + point;
+  if (total <= whole) return undefined;
+  return declined("refused", { kind: "points_above_original", total, original: whole });
 }
 
 /** Undoes a spend from its end, so the points with the longest to live come back first. */

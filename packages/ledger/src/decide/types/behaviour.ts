@@ -18,6 +18,8 @@ export interface Behaviour<Event extends PointEvent> {
   needs?(turn: Turn<Event>, reaches: Reaches): Planning | undefined;
   /** It never adds to a balance. */
   onlyDebits?: true;
+  /** Its arrival ends no other event's wait. */
+  neverAwaited?: true;
   /** For an event that is new and due. It changes nothing unless it applies. */
   decide(turn: Turn<Event>): Outcome;
   /** Why its entry is for the points that it is, from what was stored. */

@@ -14,7 +14,8 @@ import type { Behaviour, Planning } from "./behaviour.js";
 
 export const EARN: Behaviour<Earning> = {
   needs(turn, reaches) {
-    const [ofAwards, ofCredit] = [needsOfAwards(turn), needsOfCredit(turn, reaches)];
+    const ofAwards = needsOfAwards(turn);
+    const ofCredit = needsOfCredit(turn, reaches);
     return ofAwards && ofCredit ? inStep(ofAwards, ofCredit) : (ofAwards ?? ofCredit);
   },
 

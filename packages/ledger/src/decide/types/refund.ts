@@ -13,6 +13,8 @@ import type { Behaviour } from "./behaviour.js";
 type Refund = EventOf<"REFUND">;
 
 export const REFUND: Behaviour<Refund> = {
+  neverAwaited: true,
+
   names({ userId, refReqId, orderNo }, { needs }) {
     if (refReqId === undefined) return needs.ask("order", { userId, orderNo: orderNo as string });
     needs.ask("reqId", refReqId);

@@ -1,6 +1,5 @@
 import type { EventOf } from "@points-ledger/events";
 import { declined } from "../cause.js";
-import { beginWait } from "../early.js";
 import { applied, record } from "../turn.js";
 import { awaitedToVoid, findHold, needsOfEnding } from "../withheld/holds.js";
 import { free } from "../withheld/moves.js";
@@ -9,14 +8,15 @@ import type { Behaviour } from "./behaviour.js";
 export const RELEASE: Behaviour<EventOf<"RELEASE">> = {
   names: (event, set) => set.needs.ask("reqId", event.refReqId),
   needs: needsOfEnding,
+  neverAwaited: true,
 
   decide(turn) {
     const { set, account, time } = turn;
-    const { userId, refReqId: of } = turn.event;
+    const { userId, reqId, refReqId: of } = turn.event;
     const found = findHold(turn);
     if (found.kind === "other") return declined("refused", { kind: "not_a_hold", userId, reqId: of });
     if (found.kind !== "hold") {
-      if (found.kind !== "voided") beginWait(turn, awaitedToVoid(of));
+      if (found.kind !== "voided") set.putEarlyEvent({ awaited: awaitedToVoid(of), userId, reqId });
       // The hold may have failed for too few points, and would go on asking for a person.
       if (found.kind === "none") set.woken.add(of);
       return applied(record(turn, 0, { of, voided: found.kind === "voided" ? found.because : "released" }));

@@ -40,13 +40,16 @@ export function takeAgain(
   return taken;
 }
 
-/** Lets a debit find the account as it was at `time`, without the points that deadlines have freed since. */
-export function asItWas<Result>(
+/**
+ * Lets a debit find the account as it was at `time`, without the points that deadlines have freed since. One that had
+ * too few then may use those after all, as it may a later credit.
+ */
+export function asItWas(
   set: WorkingSet,
   account: Account,
   time: number,
-  debit: () => Result,
-): Result {
+  debit: () => Points | undefined,
+): Points | undefined {
   const lapsed = lapsedSince(set, account, time);
   if (lapsed.length === 0) return debit();
   const claims = set.knownTakeBacks(account.userId);
@@ -54,7 +57,7 @@ export function asItWas<Result>(
   const result = debit();
   for (const some of taken) putBack(account, some);
   restoreClaims(set, account, claims, time);
-  return result;
+  return result ?? debit();
 }
 
 /** The lasting points that were still pending at `time`, and have matured since. */
