@@ -211,4 +211,9 @@ SELECT user_id, '1970-01-01', '[]', jsonb_agg(jsonb_build_array(type, earns)) FR
     AND (round(nullif((refunded->>'amount')::numeric, 0), 6) >= round((terms::json->>'amount')::numeric, 6)
          OR nullif((refunded->>'points')::bigint, 0) >= point) IS NOT TRUE
   GROUP BY 1, 2) AS counts GROUP BY user_id
-ON CONFLICT (user_id, day) DO UPDATE SET standing = excluded.standing;
+ON CONFLICT (user_id, day) DO UPDATE SET standing = excluded.standing;--> statement-breakpoint
+-- Lets a statement that is sent together with its COMMIT say that the transaction must run again.
+CREATE FUNCTION point_lost_race(why text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE serialization_failure USING MESSAGE = why;
+END $$;

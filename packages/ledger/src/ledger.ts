@@ -39,7 +39,7 @@ export class Ledger {
     const outcomes = batch.decide(circumstances);
     const { changesExchange } = this;
     if (changesExchange !== undefined && !isFeedOn) tx.withCommit(turnFeedOnIfOff(tx, changesExchange));
-    tx.withCommit(save(tx, batch.set, now, isFeedOn || changesExchange !== undefined));
+    tx.withCommit(save(tx, batch.set, { now, rules, feeds: isFeedOn || changesExchange !== undefined }));
     return { outcomes, woken: [...batch.set.woken] };
   }
 }

@@ -21,7 +21,7 @@ async function ledgerWith(...rules) {
   return {
     db,
     apply,
-    /** It runs again only for the race to open an account, so a deadlock fails the test. */
+    /** It runs again only for the race to open an account or for the last of a budget, so a deadlock fails the test. */
     async post(...events) {
       const batch = postings(events);
       return pointsOf(

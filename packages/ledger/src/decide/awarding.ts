@@ -44,9 +44,6 @@ function* needsBeyondDays({ set, account }: Turn<Earning>, lacksTotals: boolean,
   for (const { name } of budgeted) set.needs.ask("ruleTotal", name);
   yield;
   if (lacksTotals) account.mark({ totals: set.tallies.storedTotals(account.userId) });
-  // With a budget that is gone, a batch can give only what its own refunds free. That needs no lock.
-  for (const { name, budget = 0 } of budgeted)
-    if (set.tallies.givenToEverybody(name) < budget) set.needs.ask("budget", name);
 }
 
 /** What the rules in force award, and what an entry must keep for them to be applied to it again. It changes nothing. */

@@ -63,8 +63,6 @@ export interface Requests {
   /** The sum of a user's tallies. */
   totals: string;
   ruleTotal: string;
-  /** The same, read again once no other transaction can add to it. */
-  budget: string;
   rules: number;
 }
 

@@ -19,7 +19,7 @@ import {
 import { keysByReqId, refusalsOfOrder } from "./keys.js";
 import { expiredLots, liveLots, lotsOfEntries } from "./lots.js";
 import { firstOverdueLots, loadRestOfOverdue } from "./overdue.js";
-import { lockBudgets, ruleTotalsOf } from "./rule-totals.js";
+import { ruleTotalsOf } from "./rule-totals.js";
 import type { RulesCache, RulesVersion } from "./rules.js";
 import { latestTakeBacks, takeBacksOf } from "./take-backs.js";
 import { talliesOf, totalsOf } from "./tallies.js";
@@ -56,7 +56,6 @@ const READERS: { [Kind in RowKind]: Reader<Requests[Kind]>[] } = {
   tally: [into("tallies", talliesOf)],
   totals: [into("tallies", totalsOf)],
   ruleTotal: [into("ruleTotals", ruleTotalsOf)],
-  budget: [into("ruleTotals", ruleTotalsOf)],
 };
 
 const UNLOCKED: typeof READERS = { ...READERS, reqId: [into("tasks", readTasks), ...READERS.reqId.slice(1)] };
@@ -114,8 +113,6 @@ export async function load(
   mode?: "unlocked",
 ): Promise<void> {
   const unread = set.needs.take();
-  // Ahead of the reads, so that they see what was committed during the wait.
-  if (unread.budget && mode !== "unlocked") await lockBudgets(tx);
   const [found, overdue, versions] = await readTogether(tx, (sql) =>
     Promise.all([
       readAll(sql, unread, now, mode && UNLOCKED),

@@ -1,6 +1,7 @@
 // What each rule has given everybody. A total is spread over several rows, so that adding to it never waits.
 import { bulk, lateralLookup, prepared, type Sql } from "@points-ledger/postgres";
 import type { RuleTotal } from "../decide/facts.js";
+import type { Rule, Rules } from "../rules/rule.js";
 
 export const ruleTotalsOf = bulk<string, RuleTotal>(
   { rule: ["text", (rule) => rule] },
@@ -22,7 +23,21 @@ export const addToRuleTotals = bulk<RuleTotal>(
 const BUDGETS = 7_000_110_002;
 const LOCK = prepared(`SELECT pg_advisory_xact_lock(${BUDGETS})`);
 
-/** One lock for all budgets, taken after the accounts: with one for each, two transactions could wait for each other. */
-export function lockBudgets(tx: Sql): Promise<unknown> {
-  return tx.query(LOCK);
+const failIfOverspent = bulk<Rule>(
+  { rule: ["text", ({ name }) => name], budget: ["bigint", ({ budget }) => budget] },
+  `SELECT point_lost_race('another transaction drew on the budget of rule ' || rule) FROM given
+   WHERE budget < (SELECT sum(points) FROM point_rule_total WHERE rule = given.rule)`,
+);
+
+/**
+ * A batch decides by the totals that it read, without a lock. Once it has `added` to them, it takes its turn to see that
+ * rivals have left room for that, and otherwise loses the race. With a lock for each budget, two could wait for each other.
+ */
+export async function keepWithinBudgets(tx: Sql, { rules }: Rules, added: RuleTotal[]): Promise<void> {
+  const drawnOn = rules.filter(
+    ({ name, budget }) =>
+      budget !== undefined && added.some(({ rule, points }) => rule === name && points > 0),
+  );
+  // Two statements, so that the second sees what was committed during the wait.
+  if (drawnOn.length > 0) await Promise.all([tx.query(LOCK), failIfOverspent(tx, drawnOn)]);
 }

@@ -2,20 +2,25 @@ import { type Sql, writeTogether } from "@points-ledger/postgres";
 import type { Entry } from "../decide/facts.js";
 import type { WorkingSet } from "../decide/working-set.js";
 import { insertFeedBatch } from "../feed/batches.js";
+import type { Rules } from "../rules/rule.js";
 import { insertAccounts, updateAccounts } from "./accounts.js";
 import { countActivity } from "./activity.js";
 import { deleteEarlyEvents, insertEarlyEvents } from "./early-events.js";
 import { insertEntries } from "./entries.js";
 import { insertKeys } from "./keys.js";
 import { saveLots } from "./lots.js";
-import { addToRuleTotals } from "./rule-totals.js";
+import { addToRuleTotals, keepWithinBudgets } from "./rule-totals.js";
 import { saveTakeBacks } from "./take-backs.js";
 import { saveTallies } from "./tallies.js";
 import { insertTasks, updateTasks } from "./tasks.js";
 import { deleteWithheld, saveWithheld } from "./withheld.js";
 
 /** One round trip. New accounts go ahead in a statement of their own, so that rival batches meet there and cannot deadlock. */
-export async function save(tx: Sql, set: WorkingSet, now: number, feeds: boolean): Promise<void> {
+export async function save(
+  tx: Sql,
+  set: WorkingSet,
+  { now, rules, feeds }: { now: number; rules: Rules; feeds: boolean },
+): Promise<void> {
   const changes = set.changes();
   const accounts = partition(changes.accounts, (account) => !account.isNew);
   const tasks = partition(changes.tasks, (task) => set.storedTasks.has(task.reqId));
@@ -39,7 +44,7 @@ export async function save(tx: Sql, set: WorkingSet, now: number, feeds: boolean
       countActivity(sql, changes.entries.filter(isOfEvent).length, now),
     ]),
   );
-  await Promise.all([opened, written]);
+  await Promise.all([opened, written, keepWithinBudgets(tx, rules, changes.ruleTotals)]);
 }
 
 /** Not the ledger's own entries, nor an import's. */
