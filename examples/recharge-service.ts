@@ -1,5 +1,5 @@
 // A payment callback. The recharge and its event commit together, so no crash can leave one without the other.
-// The service's database needs `points migrate --producer-only` and a `points retry-job`.
+// The service's database needs `points migrate --producer-only`, and a place in the ledger's OUTBOX_URLS.
 import type { Pool } from "pg";
 import type { Producer } from "points-ledger/producer";
 import { inTransaction } from "./transaction.js";
