@@ -45,6 +45,7 @@ export const SCENARIO_NAMES = [
   "outbox-mysql",
   "outbox-postgres",
   "outbox-ledger",
+  "outbox-sustained",
   "idle-mysql",
   "idle-postgres",
   "idle-ledger",
@@ -74,6 +75,7 @@ export type ScenarioName = (typeof SCENARIO_NAMES)[number];
 
 /** Only their peak memory matters, and it varies little; or their data takes minutes to build. */
 export const MEASURED_ONCE: ScenarioName[] = [
+  "outbox-sustained",
   "notices",
   "report",
   "report-open",
@@ -91,6 +93,8 @@ const PRODUCT_EVENTS = 200_000;
 /** Each of four consumers compiles its own code, which a shorter run would mostly measure. */
 const SHARED_EVENTS = 500_000;
 const PACED_SECONDS = 10;
+/** The default `RECEIPT_WAIT`. From then on, each row of the ledger's own outbox is written once more. */
+const RECEIPTS_BEGIN_MS = 60_000;
 
 export function scenarios(
   scale: number,
@@ -138,6 +142,8 @@ export function scenarios(
     "outbox-mysql": outbox("mysql"),
     "outbox-postgres": outbox("postgres"),
     "outbox-ledger": outbox("ledger"),
+    "outbox-sustained": (rig) =>
+      drainOutbox(rig, "ledger", population, scaled(1_200_000), scale * RECEIPTS_BEGIN_MS),
     "idle-mysql": idleOutbox("mysql"),
     "idle-postgres": idleOutbox("postgres"),
     "idle-ledger": idleOutbox("ledger"),

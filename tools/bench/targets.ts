@@ -76,6 +76,12 @@ export const TARGETS: Target[] = [
   ...outbox("mysql", "in a service's MySQL"),
   ...outbox("postgres", "in a service's PostgreSQL"),
   ...outbox("ledger", "in the ledger's database"),
+  rate(
+    "the same outbox after its first minute, while receipts are written",
+    "outbox-sustained",
+    5,
+    "classic",
+  ),
   {
     measure: "receipts for a million copies",
     scenario: "receipts",

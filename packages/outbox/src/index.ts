@@ -1,4 +1,4 @@
-export { type Address, readAddresses } from "./address.js";
+export { readAddresses } from "./address.js";
 export { createMySqlOutbox } from "./mysql/migrate.js";
 export * from "./relays.js";
 export { resendFromOutbox } from "./resend.js";

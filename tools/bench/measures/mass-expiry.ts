@@ -1,5 +1,4 @@
 import { newReqId } from "@points-ledger/events";
-import type pg from "pg";
 import { atRate, preciseNow, until, whileRunning } from "../rig/pacing.js";
 import { createQueue } from "../rig/queue.js";
 import type { Rig } from "../rig/rig.js";
@@ -10,8 +9,7 @@ import { startRole } from "../rig/worker.js";
 import { spreadAdds } from "../workloads/adds.js";
 import { Expectation } from "../workloads/workload.js";
 import { newRecords } from "./balances.js";
-import { COMMIT_TIME } from "./commits.js";
-import { EVENTS_PER_SECOND } from "./latency.js";
+import { EVENTS_PER_SECOND, waitsSince } from "./latency.js";
 import type { Sample } from "./sample.js";
 import { percentilesOf } from "./statistics.js";
 
@@ -46,22 +44,11 @@ export async function massExpiry(rig: Rig, accounts: number, lotsEach: number): 
   await expired;
   const seconds = (preciseNow() - startedAt) / 1000;
 
-  const committedAt = await commitTimes(client, sentAt.size);
+  const others = `SELECT count(*) FROM ${newRecords(PRODUCT_SCHEMA)} AND NOT ${LARGE_ACCOUNTS}`;
+  await until("the last events", async () => (await numberFrom(client, others)) === sentAt.size);
   await Promise.all([sender.close(), consumer.stop(), (await scheduler).stop()]);
   await queue.remove();
   await PRODUCT_SCHEMA.verify?.(url);
-  const waits = [...sentAt].map(([reqId, sent]) => Number(committedAt.get(reqId)) - sent);
+  const waits = await waitsSince(client, PRODUCT_SCHEMA, sentAt);
   return { ...percentilesOf(waits), seconds, perSecond: (accounts * lotsEach) / seconds };
-}
-
-async function commitTimes(client: pg.Client, count: number): Promise<Map<string, number>> {
-  const others = `${newRecords(PRODUCT_SCHEMA)} AND NOT ${LARGE_ACCOUNTS}`;
-  await until(
-    "the last events",
-    async () => (await numberFrom(client, `SELECT count(*) FROM ${others}`)) === count,
-  );
-  const { rows } = await client.query<{ req_id: string; time: number }>(
-    `SELECT req_id, ${COMMIT_TIME} AS time FROM ${others}`,
-  );
-  return new Map(rows.map((row) => [row.req_id, row.time]));
 }

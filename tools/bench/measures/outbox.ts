@@ -52,20 +52,22 @@ async function deploy(rig: Rig, place: OutboxPlace, population: Population, back
   };
 }
 
-/** From rows that wait in an outbox to their entries in the ledger. */
+/** From rows that wait in an outbox to their entries in the ledger. The first `untimedMs` of the run do not count. */
 export async function drainOutbox(
   rig: Rig,
   place: OutboxPlace,
   population: Population,
   count: number,
+  untimedMs?: number,
 ): Promise<Sample> {
   const expected = new Expectation(population);
   const backlog = [...messagesOf(spreadAdds(count, expected))];
   const { client, workers, remaining, backlogApplied, stop } = await deploy(rig, place, population, backlog);
+  const since = untimedMs && Date.now() + untimedMs;
   const usage = await watchWork(workers, remaining, backlogApplied);
   await checkBalances(client, PRODUCT_SCHEMA, expected);
   await stop();
-  return { ...(await rateOfCommits(client, newRecords(PRODUCT_SCHEMA), count)), ...usage };
+  return { ...(await rateOfCommits(client, newRecords(PRODUCT_SCHEMA), count, since)), ...usage };
 }
 
 /** From the call of an INSERT to the commit of its entry. */
