@@ -36,8 +36,8 @@ export function credit(turn: Turn<UserEvent>, shares: Share[]): number {
   }
   if (shares.some(({ points, expiresAt }) => points > 0 && expiresAt !== undefined)) {
     // The take-backs that made a debt must remember that these points paid for them, or will once they mature.
-    const notYet = maturedSince(set, account, time);
-    if (account.lasting < notYet) settle(set, account, time, { notYet });
+    const points = maturedSince(set, account, time);
+    if (account.lasting < points) settle(set, account, time, { matured: { points, since: "credit" } });
   }
   return pending;
 }

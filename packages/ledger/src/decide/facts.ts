@@ -187,6 +187,8 @@ export interface Claim {
   ranOutAt?: number;
   /** How many of the lasting points that were left, when claims were last settled, were not hidden from it. */
   spare: number;
+  /** Those that it wanted after entry `at`, when later spends had taken them. No later credit makes up for them. */
+  missed?: { at: number; points: number };
 }
 
 export interface Key extends Meaning {

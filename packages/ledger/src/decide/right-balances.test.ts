@@ -23,6 +23,29 @@ import {
   table,
 } from "../testing/stories.js";
 
+describe("a take-back that is displaced after its lasting points have been spent", () => {
+  // The first gift's refund takes the second gift. When that is refunded too, only the third is left for it.
+  const spent = [gift(5, 30), add(5), gift(5, 30), deduct(5), refund(1), deduct(5), gift(5, 9)];
+  const displaced = [...spent, refund(3)];
+  const rules = rulesOf(perYuan("RECHARGE", "usableAfter: 2 days"));
+  table(
+    [
+      ["does not swap them for a later credit", [...displaced, add(6), add(1), refund(10), 10], 6],
+      ["nor for one that is spent and given back", [...displaced, add(5), deduct(5), refund(10), 10], 5],
+      ["nor for points that mature", [...spent, recharge(5), refund(3), 10], 5],
+      ["even if its refund comes after they have", [...spent, recharge(5), 3, on(1, refund(3)), 10], 5],
+      [
+        "takes them once that spend is undone",
+        [...displaced, refund(6)],
+        5,
+        { shows: { expiring: "5 on day 9" } },
+      ],
+      ["as in the other order", [...spent, refund(6), refund(3)], 5, { shows: { expiring: "5 on day 9" } }],
+    ],
+    rules,
+  );
+});
+
 describe("a take-back remembers what it drew on", () => {
   const spentGift = [add(100), gift(100, 1), deduct(100)];
   table([

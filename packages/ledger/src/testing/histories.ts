@@ -151,9 +151,22 @@ const tangled = fc.oneof(
   fieldsOf("HOLD", "CAPTURE", "RELEASE", "RECHARGE", "CHARGING", "ADJUST"),
 ) as fc.Arbitrary<Fields>;
 
+/** A take-back for which another gift stands in, which chance alone seldom arranges. */
+const standIn = (
+  [
+    { type: "ADD", point: 5, lasts: 80 },
+    { type: "ADD", point: 5 },
+    { type: "ADD", point: 5, lasts: 80 },
+    { type: "DEDUCT", point: 5 },
+    { type: "REFUND", back: 4, point: 5 },
+    { type: "DEDUCT", point: 5 },
+  ] satisfies Fields[]
+).map((fields): Step => ({ fields, user: "a" }));
+
 export const histories = fc.oneof(
   stepsOf(fieldsOf(...(Object.keys(TYPES) as EventType[])), { minLength: 1, maxLength: 50 }),
   stepsOf(tangled, { minLength: 1, maxLength: 30 }),
+  stepsOf(tangled, { minLength: 1, maxLength: 12 }).map((steps) => [...standIn, ...steps]),
 );
 
 export interface Sent {

@@ -12,16 +12,26 @@ import type { Due } from "./dues.js";
 interface Occasion {
   /** Earns whose claims are drawn again even if their own lots have paid them: they have changed, or those lots do. */
   changed?: number[];
-  /** Of those, only the claims that were made after this entry. */
-  after?: number;
-  /** Puts points back into the account, or takes them out, while no claim holds any. */
-  move?(): void;
-  /** The spend or hold whose points those are. */
-  bySpend?: number;
-  /** Or, for pending points, when they mature. */
+  /** Points that go back into the account, or out of it, while no claim holds any. */
+  moving?: Moving;
+  /** The lasting points that have matured since a late event happened. */
+  matured?: { points: number; since: "credit" | "refund" };
+}
+
+export interface Moving {
+  /** The spend, the hold or the pending earn whose points they are. */
+  seq: number;
+  /** For pending points, when they mature. */
   usableAt?: number;
-  /** For a late credit: the lasting points that have matured since. It was there first to repay a debt. */
-  notYet?: number;
+  move(): void;
+}
+
+/** A claim as it is being settled. */
+interface Settling {
+  claim: Claim;
+  earn: number;
+  /** The lasting points that came after it, less those that have been spent since. */
+  gained: number;
 }
 
 export function inTimeOrder(a: Due, b: Due): number {
@@ -59,7 +69,7 @@ export function settle(
   set: WorkingSet,
   account: Account,
   time: number,
-  { changed = [], after = 0, move, bySpend = 0, usableAt = 0, notYet = 0 }: Occasion = {},
+  { changed = [], moving, matured }: Occasion = {},
 ): void {
   const stored = set
     .knownTakeBacks(account.userId)
@@ -69,11 +79,11 @@ export function settle(
     ...takeBack,
     claims: takeBack.claims.map((claim) => ({ ...claim })),
   }));
-  const claims: { claim: Claim; earn: number; hidden: number }[] = [];
+  const claims: Settling[] = [];
   for (const { seq: earn, claims: ofEarn } of takeBacks)
     for (const claim of ofEarn)
-      if ((changed.includes(earn) && claim.seq > after) || canMove(claim))
-        claims.push({ claim, earn, hidden: 0 });
+      if ((changed.includes(earn) && claim.seq > (moving?.seq ?? 0)) || canMove(claim))
+        claims.push({ claim, earn, gained: 0 });
   claims.sort((a, b) => inTimeOrder(a.claim, b.claim));
 
   const before = account.lasting;
@@ -82,24 +92,45 @@ export function settle(
     account.lasting += claim.lasting;
   }
   const released = account.lasting;
-  move?.();
+  moving?.move();
   const moved = account.lasting - released;
-  // Lasting points that came after a claim are hidden from it, or it would swap them for points that have expired.
-  // Those include what a later spend gives back, and pending points that mature after it.
   for (const one of claims) {
-    const { seq, time, spare } = one.claim;
-    one.hidden = before - spare + (bySpend >= seq || usableAt > time ? moved : 0);
+    const { claim } = one;
+    one.gained = before - claim.spare;
+    if (!moving || !cameAfter(moving, claim)) continue;
+    one.gained += moved;
+    // The spend that took what it missed has been undone.
+    if (claim.missed && moving.usableAt === undefined && moving.seq <= claim.missed.at)
+      claim.missed = { ...claim.missed, points: claim.missed.points - moved };
   }
 
   for (const { claim, earn } of claims) drawOnOwnLots(account, claim, earn);
   // What is still owed now is owed to no claim: an opening balance, or a take-back too old to be remembered.
   account.repayDebt(time);
-  for (const { claim, hidden } of claims) drawOnTheRest(account, claim, Math.max(hidden, 0), notYet);
-  for (const { claim, hidden } of claims) claim.spare = account.lasting - hidden;
+  for (const { claim, gained } of claims) {
+    // Lasting points that came after a claim are hidden from it, or it would swap them for points that may have expired.
+    const tooNew = matured?.since === "refund" && claim.time <= time ? Math.min(matured.points, before) : 0;
+    const hidden = Math.max(gained + Math.max(claim.missed?.points ?? 0, 0), tooNew, 0);
+    const wantedMore = drawOnTheRest(
+      account,
+      claim,
+      hidden,
+      matured?.since === "credit" ? matured.points : 0,
+    );
+    claim.missed =
+      wantedMore && hidden > gained
+        ? { at: claim.missed?.at ?? account.seq, points: hidden - gained }
+        : undefined;
+  }
+  for (const { claim, gained } of claims) claim.spare = account.lasting - gained;
 
   for (const [index, takeBack] of takeBacks.entries())
     if (changed.includes(takeBack.seq) || JSON.stringify(takeBack) !== JSON.stringify(stored[index]))
       set.putTakeBack(takeBack);
+}
+
+function cameAfter({ seq, usableAt }: Moving, claim: Claim): boolean {
+  return usableAt === undefined ? seq >= claim.seq : usableAt > claim.time;
 }
 
 /** Puts the claims back as they were, so that nothing of a state in between stays with them, and settles them anew. */
@@ -132,13 +163,17 @@ function drawOnOwnLots(account: Account, claim: Claim, earn: number): void {
   );
 }
 
-function drawOnTheRest(account: Account, claim: Claim, hidden: number, notYet: number): void {
+/**
+ * Returns whether it would have taken more lasting points, had it seen any. `notYet` of them matured after the credit
+ * that is being decided, which was therefore there first to repay a debt.
+ */
+function drawOnTheRest(account: Account, claim: Claim, hidden: number, notYet: number): boolean {
   const dueOf = (due: Claim["due"]): number => due.reduce((sum, [, points]) => sum + points, 0);
   let left = dueOf(owedBy(claim)) - pointsIn(claim.own);
   claim.others = [];
   const hadLasting = claim.lasting;
   claim.lasting = 0;
-  if (left === 0) return;
+  if (left === 0) return false;
 
   const takeLasting = (most: number): void => {
     const points = Math.max(Math.min(left, most), 0);
@@ -156,11 +191,11 @@ function drawOnTheRest(account: Account, claim: Claim, hidden: number, notYet: n
 
   // The earn's own lasting points; what the user had at the time, soonest first; what came later, in the order
   // in which it came; and then debt.
-  takeLasting(
-    Math.min(dueOf(owedBy(claim).filter(([expiresAt]) => expiresAt === null)), account.lasting - hidden),
-  );
+  const ownLasting = dueOf(owedBy(claim).filter(([expiresAt]) => expiresAt === null));
+  takeLasting(Math.min(ownLasting, account.lasting - hidden));
   takeFrom(arrived.filter((lot) => wasEarnedBy(lot, claim.time)));
   takeLasting(account.lasting - hidden);
+  const wantedMore = left > 0 || claim.lasting < ownLasting;
   takeFrom(arrived);
   const byArrival = valid.toSorted((a, b) => a.seq - b.seq);
   takeFrom(byArrival.filter((lot) => lot.seq <= (claim.ranOutAt ?? Infinity)));
@@ -169,4 +204,5 @@ function drawOnTheRest(account: Account, claim: Claim, hidden: number, notYet: n
   // The entry that is being decided may bring a lot too.
   if (left > 0) claim.ranOutAt = account.seq + 1;
   takeLasting(left);
+  return wantedMore;
 }

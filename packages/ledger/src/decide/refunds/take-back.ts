@@ -67,7 +67,10 @@ export function takeBack(
   const expiredLots = account.lotsOf(seq).filter((lot) => lot.expiresAt <= time);
   const unused = new Map(expiredLots.map((lot) => [lot, lot.unused]));
   set.putTakeBack({ ...stored, lastSeq, claims });
-  settle(set, account, time, { changed: [seq] });
+  settle(set, account, time, {
+    changed: [seq],
+    matured: { points: maturedSince(set, account, time), since: "refund" },
+  });
 
   // What had expired before the refund happened is not taken a second time.
   const due = total(shares.map(({ points }) => points));

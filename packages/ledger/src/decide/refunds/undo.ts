@@ -1,13 +1,14 @@
 // Undoing one entry, wholly or in part.
 import { rounded, type UserEvent } from "@points-ledger/events";
 import Big from "big.js";
-import { drawsBetween, pointsIn } from "../account.js";
+import { drawsBetween } from "../account.js";
 import { type Declined, declined } from "../cause.js";
 import type { Detail, Entry, Part, Refunded } from "../facts.js";
 import type { Reaches } from "../reach.js";
 import { askForTallies, isEarning } from "../tallies.js";
 import type { Turn } from "../turn.js";
 import type { Planning } from "../types/index.js";
+import { putBack } from "../withheld/moves.js";
 import { amountOf, NOTHING, plus, wholeOf } from "./kept.js";
 import { needsOfSettling, settle } from "./settle.js";
 import { takeBack } from "./take-back.js";
@@ -97,13 +98,8 @@ function giveBack(
     allAt === undefined ? wholeOf(spend) - points : 0;
   const [from, to] = [stillSpent(after), stillSpent(before)];
   const returned = drawsBetween(spend.detail?.draws ?? [], from, to);
-  settle(set, account, time, {
-    // A capture's points left the account with its hold.
-    bySpend: spend.refSeq ?? spend.seq,
-    move() {
-      account.putBack(returned);
-      account.lasting += to - from - pointsIn(returned);
-    },
-  });
+  const move = (): void => putBack(account, { points: to - from, draws: returned });
+  // A capture's points left the account with its hold.
+  settle(set, account, time, { moving: { seq: spend.refSeq ?? spend.seq, move } });
   return { point: to - from, detail: {} };
 }

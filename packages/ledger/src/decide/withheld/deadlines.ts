@@ -1,14 +1,12 @@
 // What happens to withheld points when their time comes: a hold is released, and pending points mature.
 import type { UserEvent } from "@points-ledger/events";
 import type { Account } from "../account.js";
-import type { Withheld } from "../facts.js";
 import { MOST_WITHHELD } from "../needs.js";
 import type { Reaches } from "../reach.js";
-import { needsOfSettling } from "../refunds/settle.js";
 import { enter, expireOverdue, type Turn } from "../turn.js";
 import type { Planning } from "../types/index.js";
 import type { WorkingSet } from "../working-set.js";
-import { free } from "./moves.js";
+import { free, needsOfMoving } from "./moves.js";
 
 export function* needsOfDeadlines(
   set: WorkingSet,
@@ -36,18 +34,6 @@ export function* needsOfLateEvent(
   // The event cannot have those points, and take-backs that have drawn on them must find others.
   for (const { points } of lapsed) reaches.widen(account, points, time);
   if (lapsed.length > 0) yield* needsOfMoving(set, account, reaches, lapsed, time);
-}
-
-function needsOfMoving(
-  set: WorkingSet,
-  account: Account,
-  reaches: Reaches,
-  rows: Withheld[],
-  time: number,
-): Planning {
-  const earns = rows.flatMap(({ draws }) => draws).map(([seq]) => ({ userId: account.userId, seq }));
-  for (const earn of earns) set.needs.ask("lotsOfEntry", earn);
-  return needsOfSettling(set, account, reaches, time, earns);
 }
 
 /** Writes the entries that the passing of time calls for. */

@@ -3,10 +3,10 @@ import type { EventOf } from "@points-ledger/events";
 import type { Account } from "../account.js";
 import type { Entry, Voided, Withheld } from "../facts.js";
 import type { Reaches } from "../reach.js";
-import { needsOfSettling } from "../refunds/settle.js";
 import type { Turn } from "../turn.js";
 import type { Planning } from "../types/index.js";
 import { dueTimeOf, type WorkingSet } from "../working-set.js";
+import { needsOfMoving } from "./moves.js";
 
 type Ending = EventOf<"CAPTURE" | "RELEASE">;
 
@@ -31,11 +31,9 @@ export function needsOfEnding({ event, set, account, time }: Turn<Ending>, reach
   const { userId, refReqId } = event;
   if (account.marks?.earlyEvents) set.needs.ask("earlyEvents", awaitedToVoid(refReqId));
   const hold = set.entry(refReqId);
-  if (hold?.type !== "HOLD" || hold.userId !== userId) return needsOfSettling(set, account, reaches, time);
+  if (hold?.type !== "HOLD" || hold.userId !== userId) return needsOfMoving(set, account, reaches, [], time);
   set.needs.ask("withheldOf", { userId, seq: hold.seq });
-  const earns = (hold.detail?.draws ?? []).map(([seq]) => ({ userId, seq }));
-  for (const earn of earns) set.needs.ask("lotsOfEntry", earn);
-  return needsOfSettling(set, account, reaches, time, earns);
+  return needsOfMoving(set, account, reaches, [hold.detail ?? {}], time);
 }
 
 export function findHold({ event: { userId, refReqId }, set, account }: Turn<Ending>): FoundHold {

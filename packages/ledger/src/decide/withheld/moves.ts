@@ -2,7 +2,9 @@
 // They come back by themselves at a deadline, and an event from before the deadline may arrive after that.
 import { type Account, drawsBetween, pointsIn } from "../account.js";
 import type { Draw, Withheld } from "../facts.js";
-import { restoreClaims, settle } from "../refunds/settle.js";
+import type { Reaches } from "../reach.js";
+import { type Moving, needsOfSettling, restoreClaims, settle } from "../refunds/settle.js";
+import type { Planning } from "../types/index.js";
 import type { WorkingSet } from "../working-set.js";
 
 /** Some points: those that belong to lots, and how many there are in all. */
@@ -11,8 +13,20 @@ export interface Points {
   draws: Draw[];
 }
 
+export function needsOfMoving(
+  set: WorkingSet,
+  account: Account,
+  reaches: Reaches,
+  moved: { draws?: Draw[] }[],
+  time: number,
+): Planning {
+  const earns = moved.flatMap(({ draws = [] }) => draws.map(([seq]) => ({ userId: account.userId, seq })));
+  for (const earn of earns) set.needs.ask("lotsOfEntry", earn);
+  return needsOfSettling(set, account, reaches, time, earns);
+}
+
 export function free(set: WorkingSet, account: Account, row: Withheld, some: Points, time: number): void {
-  settle(set, account, time, { ...originOf(row), move: () => putBack(account, some) });
+  settle(set, account, time, { moving: movingOf(row, () => putBack(account, some)) });
 }
 
 /** Takes some of a row's points out again after its deadline, as far as they are still there. */
@@ -25,17 +39,15 @@ export function takeAgain(
 ): Points {
   const taken: Points = { points: 0, draws: [] };
   settle(set, account, time, {
-    ...originOf(row),
     changed: some.draws.map(([seq]) => seq),
-    after: row.seq,
-    move() {
+    moving: movingOf(row, () => {
       taken.draws = some.draws.flatMap(([seq, expiresAt, points]) =>
         account.draw(points, [account.lot(seq, expiresAt)]),
       );
       const lasting = Math.min(lastingIn(some), Math.max(account.lasting, 0));
       account.lasting -= lasting;
       taken.points = pointsIn(taken.draws) + lasting;
-    },
+    }),
   });
   return taken;
 }
@@ -84,11 +96,11 @@ function lapsedSince(set: WorkingSet, account: Account, time: number): Withheld[
   return (account.marks?.lapsedUntil ?? 0) > time ? set.lapsedSince(account, time) : [];
 }
 
-function putBack(account: Account, some: Points): void {
+export function putBack(account: Account, some: Points): void {
   account.putBack(some.draws);
   account.lasting += lastingIn(some);
 }
 
-function originOf({ kind, seq, until }: Withheld): { bySpend: number } | { usableAt: number } {
-  return kind === "held" ? { bySpend: seq } : { usableAt: until };
+function movingOf({ kind, seq, until }: Withheld, move: () => void): Moving {
+  return { seq, usableAt: kind === "pending" ? until : undefined, move };
 }

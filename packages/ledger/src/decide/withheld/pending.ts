@@ -4,7 +4,7 @@ import { pointsIn } from "../account.js";
 import type { Draw, Entry } from "../facts.js";
 import type { Share } from "../refunds/kept.js";
 import type { Turn } from "../turn.js";
-import { type Points, takeAgain } from "./moves.js";
+import { lastingIn, type Points, takeAgain } from "./moves.js";
 
 /** For a share of the next entry that has just been added to the account. */
 export function makePending(
@@ -51,10 +51,10 @@ export function takePending(
   return { taken, written: row.lapsed ? 0 : taken };
 }
 
-function pointsOf({ points, draws }: Points, expiresAt: number | undefined): number {
+function pointsOf(some: Points, expiresAt: number | undefined): number {
   return expiresAt === undefined
-    ? points - pointsIn(draws)
-    : pointsIn(draws.filter((draw) => draw[1] === expiresAt));
+    ? lastingIn(some)
+    : pointsIn(some.draws.filter((draw) => draw[1] === expiresAt));
 }
 
 function plus(before: Points, seq: number, expiresAt: number | undefined, points: number): Points {
