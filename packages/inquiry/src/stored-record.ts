@@ -44,6 +44,6 @@ export function storedEntryOf(row: ExplainedEntry): StoredEntry {
     skipped: skipped.map(([rule, condition]) => ({ rule, condition })),
     expiresAt: expiresAt === undefined ? null : new Date(expiresAt).toISOString(),
     fromExpiring: draws.reduce((sum, [, , points]) => sum + points, 0),
-    refundOf: of === undefined ? null : { reqId: of, expired },
+    refundOf: row.type !== "REFUND" || of === undefined ? null : { reqId: of, expired },
   };
 }

@@ -1,4 +1,5 @@
 export type { Cause, Declined, TargetName } from "./decide/cause.js";
+export { awaitedReqId } from "./decide/early.js";
 export type { Award, Detail, EntryType } from "./decide/facts.js";
 export * from "./decide/posting.js";
 export type { EntryRemark } from "./decide/remarks.js";
@@ -30,7 +31,6 @@ export * from "./simulation/simulate.js";
 export { PeriodTooLongError } from "./simulation/tallies.js";
 export { lockedAccounts } from "./store/accounts.js";
 export { type Activity, purgeActivity, readActivity } from "./store/activity.js";
-
 export { type OverdueCursor, overdueLots } from "./store/overdue.js";
 export {
   applyRules,
@@ -51,4 +51,5 @@ export {
   releaseTasks,
   type TaskKind,
 } from "./store/tasks.js";
+export { NOT_LAPSED } from "./store/withheld.js";
 export { writeNothing } from "./store/write-nothing.js";

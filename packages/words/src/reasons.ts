@@ -5,8 +5,8 @@ type ReasonWords = Record<Language, [title: string, meaning: string]>;
 
 const REASONS: Record<Reason, ReasonWords> = {
   invalid: {
-    en: ["Invalid message", "It could not be read, or its pay method is not in the rules."],
-    zh: ["消息无效", "消息无法解析，或其支付方式不在规则中。"],
+    en: ["Invalid message", "It could not be read, or its pay method or action is not in the rules."],
+    zh: ["消息无效", "消息无法解析，或其支付方式、行为不在规则中。"],
   },
   conflict: {
     en: ["Conflicting key", "Its reqId or business key was already used for a different event."],
@@ -17,8 +17,11 @@ const REASONS: Record<Reason, ReasonWords> = {
     zh: ["已拒绝", "账本永远无法入账，例如退款超过原单，或取消得太晚。"],
   },
   waiting: {
-    en: ["Waiting for another event", "A debit lacks the points, or a refund's original has not arrived."],
-    zh: ["等待前置事件", "扣减时积分不足，或退款对应的原单尚未到达。"],
+    en: [
+      "Waiting for another event",
+      "A debit lacks the points, or what a refund or a capture refers to has not arrived.",
+    ],
+    zh: ["等待前置事件", "扣减时积分不足，或退款、抵扣对应的原单尚未到达。"],
   },
   failed: {
     en: ["Transaction failed", "The event broke its database transaction."],

@@ -4,7 +4,7 @@ import type { Database, Sql } from "@points-ledger/postgres";
 import { linesOf, MORE_EARNED, MORE_SPENT } from "./lines.js";
 
 /** This many entries are read faster than it is worth indexing them. */
-export const MOST_UNINDEXED = 250;
+const MOST_UNINDEXED = 250;
 const ACCOUNTS_PER_LOOK = 5_000;
 const ENTRIES_PER_TRANSACTION = 5_000;
 

@@ -1,7 +1,8 @@
 // Which entries make a line of a statement, for how many points, and at what time. The index and the reader share this SQL.
+import { OWED } from "@points-ledger/ledger";
 
 /** Stands for `seq` in a line of expiry, which is all the EXPIRE entries of one time. */
-export const EXPIRY_SEQ: number = Number.MAX_SAFE_INTEGER;
+const EXPIRY_SEQ = Number.MAX_SAFE_INTEGER;
 
 /** How far back an EXPIRE entry looks for the event that brought it about. */
 const MOST_EXPIRIES_IN_A_ROW = 100;
@@ -26,7 +27,7 @@ export function linesOf(user: string, whichEntries: string, whichTimes = "true")
   return `SELECT time, seq, had + points AS point, had FROM (
       SELECT time, seq, sum(point)::bigint AS points FROM (
         SELECT ${TIME} AS time, CASE type WHEN 'EXPIRE' THEN ${EXPIRY_SEQ} ELSE seq END AS seq,
-               point + coalesce(held, 0) + coalesce(pending, 0) AS point
+               ${OWED} AS point
         FROM points_change_record AS entry WHERE user_id = ${user} AND ${whichEntries} OFFSET 0) AS entries
       WHERE point <> 0 AND ${whichTimes} GROUP BY time, seq) AS fresh,
     LATERAL (SELECT CASE WHEN fresh.seq = ${EXPIRY_SEQ} THEN coalesce((

@@ -1,3 +1,4 @@
+import { NOT_LAPSED } from "@points-ledger/ledger";
 import { epochMs, prepared, type Sql } from "@points-ledger/postgres";
 import type { LineSource } from "./describe.js";
 import { linesOf, MORE_EARNED, MORE_SPENT } from "./lines.js";
@@ -29,9 +30,8 @@ export interface Page {
 
 const IN_MONTH = "time >= $2 AND time < $3";
 const IS_BEFORE = "(time, seq) < ($4::timestamptz, $5::bigint)";
-// Written so that only the index by user fits. With `NOT lapsed`, a plan from when the table was empty reads everybody's.
 const OPEN_HOLDS = `SELECT seq, points FROM point_withheld
-  WHERE user_id = $1 AND lapsed < true AND until > $8 AND kind = 'held' ORDER BY lapsed, until`;
+  WHERE user_id = $1 AND ${NOT_LAPSED} AND until > $8 AND kind = 'held' ORDER BY lapsed, until`;
 
 // One statement, so that the index and the entries after it are seen at one moment.
 const READ = prepared(`

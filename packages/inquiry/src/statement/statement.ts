@@ -1,4 +1,4 @@
-import { RulesCache } from "@points-ledger/ledger";
+import { rulesCacheOf } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import type { Clock } from "@points-ledger/runtime";
 import type { Language } from "@points-ledger/words";
@@ -29,8 +29,6 @@ export interface Statement {
 
 /** The app's "my points" screen. */
 export class Statements {
-  private readonly rules = new RulesCache();
-
   constructor(
     private readonly db: Database,
     private readonly clock: Clock,
@@ -53,7 +51,7 @@ export class Statements {
     );
     const shown = lines.slice(0, limit);
     const versions = new Set(shown.flatMap(({ entry }) => entry?.detail?.rulesVersion ?? []));
-    const rulesByVersion = new Map(await this.rules.versions(this.db, [...versions]));
+    const rulesByVersion = new Map(await rulesCacheOf(this.db).versions(this.db, [...versions]));
     const last = lines.length > limit ? shown.at(-1) : undefined;
     return {
       earned,

@@ -1,5 +1,11 @@
 // Everything that a reqId or an order number leads to.
-import { pointEarlyEvent, pointKey, pointsChangeRecord, scheduledTask } from "@points-ledger/ledger";
+import {
+  awaitedReqId,
+  pointEarlyEvent,
+  pointKey,
+  pointsChangeRecord,
+  scheduledTask,
+} from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { readRows, retryMessage } from "@points-ledger/retry";
 import { and, asc, eq, gt, inArray, or, sql } from "drizzle-orm";
@@ -19,7 +25,7 @@ export async function recordsNamed(db: Database, key: string): Promise<Records> 
     db.orm
       .select()
       .from(pointEarlyEvent)
-      .where(eq(pointEarlyEvent.awaited, `reqId\n${key}`))
+      .where(eq(pointEarlyEvent.awaited, awaitedReqId(key)))
       .limit(MOST_READ),
   ]);
   // A duplicate leads to the first entry, and an event that has not come yet to those that wait for it.

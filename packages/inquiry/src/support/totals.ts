@@ -2,7 +2,7 @@ import { MOVEMENT, MOVEMENTS, type Movements, OWED } from "@points-ledger/ledger
 import type { Database } from "@points-ledger/postgres";
 
 /** So many entries are added up by one statement, which takes some milliseconds however large the account is. */
-export const ENTRIES_PER_STRETCH = 10_000;
+const ENTRIES_PER_STRETCH = 10_000;
 /** A few megabytes. */
 const MOST_REMEMBERED = 10_000;
 

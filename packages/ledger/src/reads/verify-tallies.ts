@@ -1,7 +1,6 @@
 // The parts of `verify` that check what caps, `first` and budgets go by.
-import { EARNING_TYPES } from "@points-ledger/events";
+import { IS_EARNING } from "../reports/figures.js";
 
-const IS_EARNING = `type IN (${EARNING_TYPES.map((type) => `'${type}'`)})`;
 const pairs = (array: string): string => `jsonb_array_elements(${array}) AS pair`;
 const PAIR = "pair->>0 AS name, (pair->>1)::bigint";
 

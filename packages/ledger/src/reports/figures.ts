@@ -1,3 +1,4 @@
+import { EARNING_TYPES } from "@points-ledger/events";
 import type { EntryType } from "../decide/facts.js";
 
 /** The ways in which what is owed changes. All are signed, so `opening` plus these is `closing`. They are stored. */
@@ -41,6 +42,9 @@ const MOVEMENT_OF: Record<EntryType, Movement | null> = {
   REFUND: "takenBack",
   EXPIRE: "expired",
 };
+
+/** SQL for whether an entry is of a type that the rules decide. */
+export const IS_EARNING: string = `type IN (${EARNING_TYPES.map((type) => `'${type}'`)})`;
 
 /** SQL for what an entry changes of what is owed. */
 export const OWED = "(point + coalesce(held, 0) + coalesce(pending, 0))";

@@ -1,7 +1,7 @@
 // Reads the past for a simulation: one sorted stream, a page at a time.
-import { EARNING_TYPES } from "@points-ledger/events";
 import { epochMs, type Sql } from "@points-ledger/postgres";
 import type { Entry, Refunded } from "../decide/facts.js";
+import { IS_EARNING } from "../reports/figures.js";
 import type { Plan, Span } from "./plan.js";
 
 export interface PastRefund {
@@ -41,7 +41,6 @@ const ROWS_PER_PAGE = 5_000;
 /** A user's entries may be written by servers whose clocks differ. */
 const CLOCK_MARGIN_MS = 60_000;
 
-const IS_EARN = `type IN (${EARNING_TYPES.map((type) => `'${type}'`)})`;
 // An entry is never written before it happened, so the index on `create_time` finds these.
 const IS_JUDGED = `(create_time >= $1::timestamptz AND event_time >= $1::timestamptz AND event_time < $2::timestamptz
   AND (detail ? 'rulesVersion') IS TRUE)`;
@@ -58,7 +57,7 @@ export async function censusOf(tx: Sql, { start, end }: Span): Promise<Census> {
   const [census] = await tx.query<Census>(
     `SELECT count(*) AS events, count(DISTINCT user_id) AS users, ${epochMs("max(create_time)")} AS "lastWritten",
             coalesce(array_agg(DISTINCT (detail ->> 'rulesVersion')::int), '{}') AS "rulesVersions"
-     FROM points_change_record WHERE ${IS_EARN} AND ${IS_JUDGED}`,
+     FROM points_change_record WHERE ${IS_EARNING} AND ${IS_JUDGED}`,
     [new Date(start), new Date(end)],
   );
   return census as Census;
@@ -72,7 +71,7 @@ const STREAM = `
     SELECT * FROM points_change_record WHERE create_time >= $3::timestamptz AND create_time <= $4::timestamptz
   ), users AS (
     SELECT user_id, min(seq) AS first_seq, max(seq) AS last_seq, min(create_time) AS first_written
-    FROM entries WHERE ${IS_EARN} AND ${IS_JUDGED} GROUP BY 1
+    FROM entries WHERE ${IS_EARNING} AND ${IS_JUDGED} GROUP BY 1
   ), refunds AS (
     SELECT user_id, seq, ref_seq, create_time,
            jsonb_build_object('seq', seq, 'time', ${epochMs("event_time")}, 'terms', terms, 'refunded', detail -> 'refunded') AS refund
@@ -82,7 +81,7 @@ const STREAM = `
     LEFT JOIN (SELECT user_id, ref_seq AS seq, jsonb_agg(refund ORDER BY seq) AS refunds FROM refunds GROUP BY 1, 2) AS of_earn
       USING (user_id, seq)
     LEFT JOIN users USING (user_id)
-    WHERE ${IS_EARN} AND (${IS_JUDGED} OR type = ANY($5::text[]) AND seq < last_seq OR type = ANY($6::text[]))
+    WHERE ${IS_EARNING} AND (${IS_JUDGED} OR type = ANY($5::text[]) AND seq < last_seq OR type = ANY($6::text[]))
   ), settled AS NOT MATERIALIZED (
     SELECT *, ($7::timestamptz[])[width_bucket(event_time, $7::timestamptz[])] AS boundary
     FROM earns WHERE create_time < $1::timestamptz AND refunds IS NULL

@@ -4,7 +4,7 @@ import { total } from "../decide/refunds/kept.js";
 import type { DayRange } from "../reports/query.js";
 import { Calendar } from "../rules/calendar.js";
 import type { Rules } from "../rules/rule.js";
-import { RulesCache } from "../store/rules.js";
+import { rulesCacheOf } from "../store/rules.js";
 import { beginReading, censusOf, pagesOfPast } from "./past.js";
 import { planOf } from "./plan.js";
 import { type Comparison, Replay } from "./replay.js";
@@ -43,7 +43,7 @@ export function simulate(
     start: DateTime.fromISO(from, { zone }).toMillis(),
     end: DateTime.fromISO(to, { zone }).plus({ days: 1 }).startOf("day").toMillis(),
   };
-  const cache = new RulesCache();
+  const cache = rulesCacheOf(db);
 
   return db.transaction(async (tx) => {
     await beginReading(tx);
