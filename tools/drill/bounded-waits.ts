@@ -20,6 +20,17 @@ export class BoundedWaits {
     }
   }
 
+  /** False if the time ran out. */
+  async atMost(limitMs: number, look: () => unknown): Promise<boolean> {
+    try {
+      await this.until("it", look, limitMs);
+      return true;
+    } catch (error) {
+      if (error instanceof TimedOut) return false;
+      throw error;
+    }
+  }
+
   async for(what: string, work: Promise<unknown>): Promise<void> {
     let ended = false;
     const end = (): void => {

@@ -1,6 +1,8 @@
-import { WAIT_LIMIT_MS } from "./bounded-waits.js";
-import type { Evidence } from "./checker/check.js";
+import { TimedOut, WAIT_LIMIT_MS } from "./bounded-waits.js";
+import type { Evidence } from "./checker/evidence.js";
+import { wasTold } from "./checker/stalls.js";
 import type { Verdict } from "./checker/verdict.js";
+import { MAIL_WITHIN_MS } from "./faults/outage.js";
 import type { PlannedFault } from "./faults/plan.js";
 import { Random } from "./random.js";
 import { measureRecovery, type Recovery } from "./recovery.js";
@@ -19,12 +21,15 @@ export interface DrillOptions {
   seed: number;
   plan: PlannedFault[];
   onFault?(fault: InflictedFault, sent: number): void;
+  onChecking?(): void;
 }
 
 export interface InflictedFault {
   number: number;
   kind: string;
   hit: string;
+  /** It had no visible effect, or what it waited for never came. `hit` says which. */
+  failed?: true;
   recoveries: Recovery[];
 }
 
@@ -36,15 +41,18 @@ export interface DrillResult {
   verdict: Verdict;
 }
 
-/** Rejects if a fault has no visible effect, events never flow again, or a process dies that no fault killed. */
+/** Rejects if a server does not come back, or a process dies that no fault killed. */
 export async function runDrill(rig: Rig, options: DrillOptions): Promise<DrillResult> {
   const traffic = new Traffic(rig, options.seed);
   try {
     const faults = await sendUnderFaults(rig, traffic, options);
     traffic.perSecond = 0;
     await rig.wait.until("every send to be answered", () => traffic.unanswered === 0);
-    const evidence = { promised: traffic.expected, timers: rig.foreignService.timers, mails: rig.mail.mails };
-    const rolledBack = rig.services.transaction.answers["rolled-back"];
+    options.onChecking?.();
+    const { foreignService, services, mails, stalls, losses } = rig;
+    const { timers, changes } = foreignService;
+    const evidence = { promised: traffic.expected, timers, changes, mails, stalls, losses };
+    const rolledBack = services.transaction.answers["rolled-back"] + services.mysql.answers["rolled-back"];
     return { sent: traffic.sent, rolledBack, faults, evidence, verdict: await settle(rig, evidence) };
   } finally {
     traffic.stop();
@@ -65,23 +73,46 @@ async function sendUnderFaults(rig: Rig, traffic: Traffic, options: DrillOptions
 
   pace();
   await measureRecovery(rig, traffic);
-  for (const { kind, turn, seconds, inflict } of plan) {
-    const recoveries: Recovery[] = [];
-    const awaitRecovery = async () => void recoveries.push(...(await measureRecovery(rig, traffic)));
+  for (const planned of plan) {
     const number = faults.length + 1;
-    try {
-      const hit = await inflict({ ...rig, random, turn, awaitRecovery });
-      await awaitRecovery();
-      const fault = { number, kind, hit, recoveries };
-      faults.push(fault);
-      onFault?.(fault, traffic.sent);
-    } catch (cause) {
-      throw new Error(`fault ${number}, ${kind}: ${(cause as Error).message}`, { cause });
-    }
-    secondsLeft -= seconds;
+    const fault = await seeThrough(rig, traffic, random, planned).catch((cause) => {
+      throw new Error(`fault ${number}, ${planned.kind}: ${cause.message}`, { cause });
+    });
+    faults.push({ number, ...fault });
+    onFault?.({ number, ...fault }, traffic.sent);
+    secondsLeft -= planned.seconds;
     pace();
   }
   const limitMs = WAIT_LIMIT_MS + (1000 * Math.max(events - traffic.sent, 0)) / LEAST_PER_SECOND;
   await rig.wait.until("the last events to be sent", () => traffic.sent >= events, Math.ceil(limitMs));
   return faults;
+}
+
+async function seeThrough(
+  rig: Rig,
+  traffic: Traffic,
+  random: Random,
+  { kind, turn, inflict }: PlannedFault,
+): Promise<Omit<InflictedFault, "number">> {
+  const recoveries: Recovery[] = [];
+  const awaitRecovery = async () => void recoveries.push(...(await measureRecovery(rig, traffic)));
+  const earlierStalls = rig.stalls.length;
+  const outcome = await inflict({
+    ...rig,
+    random,
+    turn,
+    awaitRecovery,
+    probe: (lane) => traffic.probe(lane),
+  }).then(
+    (hit) => ({ hit }),
+    (error) => {
+      if (error instanceof TimedOut) return { hit: error.message, failed: true as const };
+      throw error;
+    },
+  );
+  await awaitRecovery();
+  // The next fault may kill the job that owes it. The checker judges whether it came.
+  for (const { trouble, ended } of rig.stalls.slice(earlierStalls))
+    await rig.wait.atMost(MAIL_WITHIN_MS, () => wasTold(rig.mails, trouble, "over", ended));
+  return { kind, recoveries, ...outcome };
 }

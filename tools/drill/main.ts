@@ -28,6 +28,7 @@ try {
   const result = await runDrill(rig, {
     ...options,
     onFault: (fault, sent) => console.log(faultLine(fault, sent)),
+    onChecking: () => console.log("All is sent. Waiting for the product to finish, and checking."),
   });
   const summary = report(result);
   console.log(`\n${summary.text} in ${Math.round((Date.now() - began) / 1000)} s`);

@@ -11,8 +11,13 @@ const row = (name: string, value: string): string => `${name.padEnd(18)}${value.
 
 export function faultLine({ number, kind, hit, recoveries }: InflictedFault, sent: number): string {
   const recovery = seconds(slowest(recoveries)?.ms).padStart(6);
-  const progress = `${figure(sent).padStart(7)} sent`;
-  return `${String(number).padStart(3)}  ${kind.padEnd(18)}  flowing after ${recovery}  ${progress}  ${hit}`;
+  const progress = `${figure(sent).padStart(9)} sent`;
+  const clock = new Date().toISOString().slice(11, 19);
+  const line = `${clock} ${String(number).padStart(3)}  ${kind.padEnd(18)}  flowing after ${recovery}  ${progress}  ${hit}`;
+  const { ms = 0, backlogs = [] } = slowest(recoveries) ?? {};
+  if (ms <= RECOVERY_TARGET_MS) return line;
+  const ways = recoveries.map(({ way, ms }) => `${way} ${seconds(ms)}`).join(", ");
+  return [line, ways, ...backlogs].join("\n              ");
 }
 
 export function report({ sent, rolledBack, faults, verdict }: DrillResult): {
@@ -33,6 +38,7 @@ export function report({ sent, rolledBack, faults, verdict }: DrillResult): {
     ...problems.flatMap(({ kind, found }) =>
       found.slice(0, EXAMPLES_PER_KIND).map(({ detail }) => `${kind}: ${detail}`),
     ),
+    ...faults.flatMap(({ number, kind, hit, failed }) => (failed ? `fault ${number}, ${kind}: ${hit}` : [])),
     ...recoveries
       .filter(({ ms }) => ms > RECOVERY_TARGET_MS)
       .map(({ way, ms, fault }) => `slow: ${way} took ${seconds(ms)} after ${fault}`),

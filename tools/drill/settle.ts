@@ -1,13 +1,12 @@
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import type pg from "pg";
-import { TimedOut } from "./bounded-waits.js";
-import { check, type Evidence } from "./checker/check.js";
+import { check } from "./checker/check.js";
+import type { Evidence } from "./checker/evidence.js";
 import { checkReports, type PrintedReport } from "./checker/reports.js";
 import type { Verdict } from "./checker/verdict.js";
 import type { Rig } from "./rig/rig.js";
 
-/** Longer than all of the drill's RETRY_DELAYS together. */
-const SETTLE_MS = 150_000;
+const SETTLE_MS = 180_000;
 /** Longer than a broker takes to give up on a silent consumer and deliver its messages again. */
 const STRAGGLERS_MS = 20_000;
 
@@ -16,6 +15,9 @@ const WORK_LEFT = `SELECT
   EXISTS (SELECT FROM retry_message WHERE status = 0)
   OR EXISTS (SELECT FROM retry_message WHERE status = 2
              AND (alert_no IS NULL OR alert_no > (SELECT min(reported_through) FROM retry_alert)))
+  OR EXISTS (SELECT FROM retry_recovery WHERE alert_no > (SELECT min(reported_through) FROM retry_alert))
+  OR EXISTS (SELECT FROM point_feed_batch)
+  OR EXISTS (SELECT FROM point_withheld WHERE NOT lapsed AND points > 0 AND until < now() + interval '1 minute')
   OR EXISTS (SELECT FROM point_lot WHERE remaining > 0)
   OR EXISTS (SELECT FROM scheduled_task WHERE deliver_at < now() + interval '1 day'
              AND (status = 'pending' OR deliver_at > now() - interval '1 second')) AS "workLeft"`;
@@ -32,7 +34,7 @@ export async function settle(
   async function isClean(): Promise<boolean> {
     verdict = await inSnapshot(db, (client) => check(client, evidence));
     if (verdict.problems.length > 0) return false;
-    const reports = await printReports(postgres.url);
+    const reports = await printReports(postgres.primary.url);
     verdict.problems = await inSnapshot(db, (client) => checkReports(client, reports));
     return verdict.problems.length === 0;
   }
@@ -42,13 +44,13 @@ export async function settle(
   let idleSince: number | undefined;
   async function isSettled(): Promise<boolean> {
     idleSince = (await isIdle()) ? (idleSince ?? Date.now()) : undefined;
-    return idleSince !== undefined && ((await isClean()) || Date.now() - idleSince > STRAGGLERS_MS);
+    if (idleSince === undefined) return false;
+    // Decided first, since checking millions of entries takes longer than that.
+    const isFinal = Date.now() - idleSince > STRAGGLERS_MS;
+    return (await isClean()) || isFinal;
   }
-  await wait.until("the product to finish", isSettled, SETTLE_MS + STRAGGLERS_MS).catch(async (error) => {
-    // The checker will say what is missing, which is more useful than a timeout.
-    if (!(error instanceof TimedOut)) throw error;
-    await isClean();
-  });
+  // The checker will say what is missing, which is more useful than a timeout.
+  if (!(await wait.atMost(SETTLE_MS, isSettled))) await isClean();
   return verdict as Verdict;
 }
 

@@ -18,6 +18,32 @@ export interface Applied {
   userId: string;
   versions: Version[];
   notBefore?: number;
+  /** It earns up to `asks` more than its version says. */
+  limit?: Limit;
+}
+
+/** A cap, a budget, `oncePer` or `first`: the events that name one pool get `most` points between them. */
+export interface Limit {
+  pool: string;
+  most: number;
+  asks: number;
+}
+
+export interface Line {
+  type: string;
+  point: number;
+  held?: number;
+  pending?: number;
+}
+
+/** A user whom only one story knows. Their entries, those that the ledger adds included, are one of the endings. */
+export interface Account {
+  kind: "account";
+  userId: string;
+  reqIds: string[];
+  endings: Line[][];
+  /** No entry of these types raises the balance before this time. */
+  timed?: { types: string[]; notBefore: number };
 }
 
 export interface Timer {
@@ -59,4 +85,4 @@ export interface Expired {
   notBefore: number;
 }
 
-export type Expectation = Applied | Timer | SetAside | Scheduled | Cancelled | Expired;
+export type Expectation = Applied | Account | Timer | SetAside | Scheduled | Cancelled | Expired;

@@ -1,21 +1,30 @@
-import type { ReceivedTimer } from "../rig/foreign-service.js";
-import type { Applied, Cancelled, Expectation, Expired, Scheduled, Timer } from "./expectation.js";
+import { checkAccount } from "./accounts.js";
+import type { ReceivedTimer } from "./evidence.js";
+import type { Account, Applied, Cancelled, Expectation, Expired, Scheduled, Timer } from "./expectation.js";
+import { Limits } from "./limits.js";
 import type { Entry, Failure, Tables } from "./tables.js";
 import { Unclaimed } from "./unclaimed.js";
 import type { Problem, Verdict } from "./verdict.js";
 
 /** Matches promises with entries, failures and timers in both directions. */
 export function checkPromises(expected: Expectation[], tables: Tables, timers: ReceivedTimer[]): Verdict {
-  const audit = new Audit(tables, timers);
+  const ownUsers = new Set(expected.flatMap((one) => (one.kind === "account" ? one.userId : [])));
+  const audit = new Audit(tables, timers, ownUsers);
   for (const expectation of expected) audit.check(expectation);
   return audit.close();
 }
 
 class Audit {
-  private readonly verdict: Verdict = {
-    counts: { applied: 0, "set aside": 0, "timers received": 0, scheduled: 0, cancelled: 0, expired: 0 },
-    problems: [],
+  private readonly counts = {
+    applied: 0,
+    "set aside": 0,
+    "timers received": 0,
+    scheduled: 0,
+    cancelled: 0,
+    expired: 0,
   };
+  private readonly problems: Problem[] = [];
+  private readonly limits = new Limits();
   private readonly entries: Unclaimed<Entry>;
   private readonly failures: Unclaimed<Failure>;
   private readonly timers: Unclaimed<ReceivedTimer>;
@@ -24,10 +33,12 @@ class Audit {
   constructor(
     private readonly tables: Tables,
     timers: ReceivedTimer[],
+    ownUsers: Set<string>,
   ) {
-    this.entries = new Unclaimed(tables.entries, (entry) =>
-      entry.type === "EXPIRE" ? `expiry of ${entry.userId}` : entry.reqId,
-    );
+    this.entries = new Unclaimed(tables.entries, ({ userId, type, reqId }) => {
+      if (ownUsers.has(userId)) return `account of ${userId}`;
+      return type === "EXPIRE" ? `expiry of ${userId}` : reqId;
+    });
     this.failures = new Unclaimed(tables.failures, (row) => row.hex);
     this.timers = new Unclaimed(timers, (timer) => timer.reqId);
     this.entryOf = new Map(tables.entries.map((entry) => [entry.reqId, entry]));
@@ -35,6 +46,7 @@ class Audit {
 
   check(expectation: Expectation): void {
     if (expectation.kind === "applied") this.applied(expectation);
+    else if (expectation.kind === "account") this.account(expectation);
     else if (expectation.kind === "timer") this.timer(expectation);
     else if (expectation.kind === "set aside") this.setAside(expectation.bytes, expectation.reason);
     else if (expectation.kind === "scheduled") this.scheduled(expectation);
@@ -45,24 +57,41 @@ class Audit {
   close(): Verdict {
     for (const entry of this.entries.rest()) this.note("unpromised", JSON.stringify(entry));
     for (const timer of this.timers.rest()) this.note("unpromised", `timer ${timer.reqId} was received`);
-    for (const { id, hex, exhausted, reason, error } of this.failures.rest()) {
-      const state = exhausted ? "exhausted" : "unsent";
+    for (const { id, hex, exhausted, reason, error, retries, time } of this.failures.rest()) {
+      const state = `${exhausted ? "exhausted" : "unsent"} since ${new Date(time).toISOString()}, after ${retries} retries`;
       this.note("stranded", `row ${id} is ${state} (${reason}: ${error}): ${quote(Buffer.from(hex, "hex"))}`);
     }
-    return this.verdict;
+    const reached = {
+      "limits reached": this.limits.reached(),
+      "budgets spent": this.limits.reached("budget"),
+    };
+    return {
+      counts: { ...this.counts, ...reached },
+      problems: [...this.problems, ...this.limits.problems()],
+    };
   }
 
-  private applied({ type, userId, versions, notBefore = 0 }: Applied): void {
+  private account(account: Account): void {
+    const problems = checkAccount(account, this.entries.claim(`account of ${account.userId}`));
+    if (problems.length === 0) this.counts.applied += account.reqIds.length;
+    this.problems.push(...problems);
+  }
+
+  private applied({ type, userId, versions, notBefore = 0, limit }: Applied): void {
     const found = versions.flatMap(({ reqId }) => this.entries.claim(reqId));
     const entry = this.onlyOne(found, `the ${type} ${versions[0]?.reqId}`);
     if (!entry) return;
-    this.verdict.counts.applied++;
-    const winner = versions.find(({ reqId, point }) => reqId === entry.reqId && point === entry.point);
+    this.counts.applied++;
+    const winner = versions.find(
+      ({ reqId, point }) =>
+        reqId === entry.reqId && entry.point >= point && entry.point <= point + (limit?.asks ?? 0),
+    );
     if (!winner || entry.type !== type || entry.userId !== userId || entry.time < notBefore) {
       const promised = JSON.stringify({ type, userId, versions, notBefore });
       this.note("wrong", `${JSON.stringify(entry)} was promised as ${promised}`);
       return;
     }
+    if (limit) this.limits.note(limit, entry.point - winner.point);
     for (const { reqId, rival } of versions.filter((version) => version !== winner)) {
       if (rival) this.setAside(Buffer.from(rival), "conflict");
       else if (found.length === 1 && this.tables.keys.get(reqId) !== "repeat")
@@ -73,7 +102,7 @@ class Audit {
   private timer({ reqId, topic, body, notBefore }: Timer): void {
     const received = this.timers.claim(reqId);
     if (received.length === 0) this.note("lost", `timer ${reqId} was never received`);
-    else this.verdict.counts["timers received"]++;
+    else this.counts["timers received"]++;
     for (const timer of received) {
       if (timer.time < notBefore)
         this.note("wrong", `timer ${reqId} came ${notBefore - timer.time} ms early`);
@@ -85,7 +114,7 @@ class Audit {
   private setAside(bytes: Buffer, reason: string): Failure | undefined {
     const row = this.onlyOne(this.failures.claim(bytes.toString("hex")), `the ${reason} ${quote(bytes)}`);
     if (!row) return undefined;
-    this.verdict.counts["set aside"]++;
+    this.counts["set aside"]++;
     if (!row.exhausted || row.reason !== reason)
       this.note(
         "wrong",
@@ -97,7 +126,7 @@ class Audit {
   private scheduled({ reqId, deliverAt }: Scheduled): void {
     const task = this.tables.tasks.get(reqId);
     if (!task) this.note("lost", `${reqId} is not scheduled`);
-    else if (task.status === "pending" && task.deliverAt === deliverAt) this.verdict.counts.scheduled++;
+    else if (task.status === "pending" && task.deliverAt === deliverAt) this.counts.scheduled++;
     else this.note("wrong", `${reqId} should be pending until ${deliverAt}: ${JSON.stringify(task)}`);
   }
 
@@ -111,7 +140,7 @@ class Audit {
     }
     const task = this.tables.tasks.get(reqId);
     if (task?.deliverAt !== deliverAt) this.note("lost", `${reqId} never met its cancel`);
-    else if (task.status === "cancelled") this.verdict.counts.cancelled++;
+    else if (task.status === "cancelled") this.counts.cancelled++;
     else this.note("wrong", `${reqId} was cancelled, and is ${task.status}`);
   }
 
@@ -125,7 +154,7 @@ class Audit {
       this.note("lost", `the expiry of ${reqIds.credit} has no row`);
       return;
     }
-    this.verdict.counts.expired++;
+    this.counts.expired++;
     // A debit that was held up beyond the expiry has its points given back first.
     const isFromCredit = credit.seq < debit.seq && debit.eventTime < notBefore;
     const unspent = credit.point + (isFromCredit ? debit.point : 0);
@@ -143,7 +172,7 @@ class Audit {
   }
 
   private note(kind: Problem["kind"], detail: string): void {
-    this.verdict.problems.push({ kind, detail });
+    this.problems.push({ kind, detail });
   }
 }
 

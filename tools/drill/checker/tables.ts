@@ -6,6 +6,9 @@ export interface Entry {
   type: string;
   seq: number;
   point: number;
+  held: number;
+  pending: number;
+  orderNo: string | null;
   balanceAfter: number;
   eventTime: number;
   time: number;
@@ -19,6 +22,7 @@ export interface Failure {
   exhausted: boolean;
   reason: string | null;
   error: string | null;
+  retries: number;
   time: number;
   /** The retry job counts it as told to every recipient. */
   reported: boolean;
@@ -32,6 +36,8 @@ export interface Tables {
   keys: Map<string, string>;
   tasks: Map<string, { status: string; deliverAt: number }>;
   failures: Failure[];
+  /** How many events the retry job has found missing, and sent again. */
+  recovered: number;
 }
 
 const ms = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::float8`;
@@ -41,6 +47,7 @@ export async function readTables(db: pg.ClientBase): Promise<Tables> {
   const rows = async <Row extends object>(text: string): Promise<Row[]> => (await db.query<Row>(text)).rows;
   const entries = await rows<Entry>(`
     SELECT req_id AS "reqId", user_id AS "userId", type, seq::float8, point::float8,
+           coalesce(held, 0)::float8 AS held, coalesce(pending, 0)::float8 AS pending, order_no AS "orderNo",
            balance_after::float8 AS "balanceAfter", ${ms("event_time")} AS "eventTime", ${ms("create_time")} AS time
     FROM points_change_record AS entry ORDER BY entry.user_id, entry.seq`);
   const accounts = await rows<{ id: string; balance: number }>(
@@ -52,14 +59,19 @@ export async function readTables(db: pg.ClientBase): Promise<Tables> {
   );
   const failures = await rows<Failure>(`
     SELECT id::float8, encode(coalesce(raw_content, convert_to(content, 'UTF8')), 'hex') AS hex,
-           status = 2 AS exhausted, reason, last_error AS error, ${ms("update_time")} AS time,
+           status = 2 AS exhausted, reason, last_error AS error, retried_times AS retries,
+           ${ms("update_time")} AS time,
            coalesce(alert_no <= (SELECT min(reported_through) FROM retry_alert), false) AS reported
     FROM retry_message WHERE status <> 1`);
+  const [recoveries] = await rows<{ events: number }>(
+    "SELECT coalesce(sum(events), 0)::float8 AS events FROM retry_recovery",
+  );
   return {
     entries,
     balances: new Map(accounts.map(({ id, balance }) => [id, balance])),
     keys: new Map(keys.map(({ id, kind }) => [id, kind])),
     tasks: new Map(tasks.map((task) => [task.id, task])),
     failures,
+    recovered: recoveries?.events ?? 0,
   };
 }

@@ -7,7 +7,7 @@ export const PROBLEM_KINDS = [
   "unpromised",
   /** A good event left in `retry_message`: somebody would have to step in. */
   "stranded",
-  /** Set aside, and no mail says so. */
+  /** Set aside, sent again or stalled, and no mail says so. */
   "unreported",
 ] as const;
 
@@ -17,6 +17,6 @@ export interface Problem {
 }
 
 export interface Verdict {
-  counts: Record<"applied" | "set aside" | "timers received" | "scheduled" | "cancelled" | "expired", number>;
+  counts: Record<string, number>;
   problems: Problem[];
 }

@@ -1,12 +1,15 @@
 import type { Random } from "../random.js";
 import type { Rig } from "../rig/rig.js";
+import type { Lane } from "../rig/service.js";
 
 export interface FaultContext extends Rig {
   random: Random;
   /** How often this kind of fault has come before. */
   turn: number;
-  /** Measures a recovery in the middle of a fault, where events should flow with a node still down. */
+  /** Measures a recovery before the fault's work is done, such as with a node still down. */
   awaitRecovery(): Promise<void>;
+  /** Sends one credit. Resolves with its reqId, unless it had to go round by `retry_message`. */
+  probe(lane: Lane): Promise<string | undefined>;
 }
 
 export interface Fault {

@@ -1,6 +1,8 @@
 import type { FaultProxy } from "@points-ledger/test-kit/servers";
 import type { Fault, FaultContext } from "./fault.js";
-import { outage, type ServerName } from "./outage.js";
+import { outage } from "./outage.js";
+
+type ServerName = keyof FaultContext["links"];
 
 /** basic.publish: class 60, method 40, and two reserved bytes. */
 const PUBLISH = Buffer.of(0, 60, 0, 40, 0, 0);
@@ -8,13 +10,17 @@ const RESEND_HEADER = "x-retry-message-id";
 /** The NUL that ends the statement is included, or the pattern would match READ COMMITTED too. */
 const COMMIT = "COMMIT\0";
 
+export function everyLink({ links }: FaultContext, server: ServerName): FaultProxy[] {
+  return Object.values(links[server]).flat();
+}
+
 function breakLinks(
   context: FaultContext,
   server: ServerName,
   how: "cut" | "freeze",
   ms: number,
 ): Promise<string> {
-  const links: FaultProxy[] = Object.values(context.links[server]);
+  const links = everyLink(context, server);
   const all = (action: "cut" | "freeze" | "restore") => (): void => {
     for (const link of links) link[action]();
   };
@@ -23,14 +29,14 @@ function breakLinks(
 
 export function cut(server: ServerName): Fault {
   return {
-    seconds: 5,
+    seconds: 7,
     inflict: (context) => breakLinks(context, server, "cut", context.random.between(500, 4_000)),
   };
 }
 
 export function halfOpen(server: ServerName): Fault {
   return {
-    seconds: 11,
+    seconds: 13,
     inflict: (context) => breakLinks(context, server, "freeze", context.random.between(2_000, 8_000)),
   };
 }
@@ -51,7 +57,7 @@ export const loseConfirm: Fault = {
   async inflict({ links, wait }) {
     for (const resend of [false, true]) {
       const match = (chunk: Buffer) => chunk.includes(PUBLISH) && chunk.includes(RESEND_HEADER) === resend;
-      await wait.for("a publish", dropOneReply(links.rabbit, match));
+      await wait.for("a publish", dropOneReply(links.rabbit.senders, match));
     }
     return "a producer's, then a resend's";
   },
@@ -60,10 +66,10 @@ export const loseConfirm: Fault = {
 export const loseCommitReply: Fault = {
   seconds: 2,
   async inflict({ links, wait }) {
-    for (const link of Object.values(links.postgres))
+    for (const hosts of Object.values(links.postgres))
       await wait.for(
         "a COMMIT",
-        dropOneReply([link], (chunk) => chunk.includes(COMMIT)),
+        dropOneReply(hosts, (chunk) => chunk.includes(COMMIT)),
       );
     return "a producer's, a consumer's and a job's";
   },

@@ -1,15 +1,19 @@
 import { Random } from "../random.js";
 import type { Fault } from "./fault.js";
 import { cut, halfOpen, loseCommitReply, loseConfirm } from "./links.js";
-import { freezeConsumer, killProducer, killRole } from "./processes.js";
+import { purgeQueue, wipeRabbit } from "./losses.js";
+import { freezeConsumer, killProducer, killRole, skewClock } from "./processes.js";
 import {
   crashLeader,
   crashLockNode,
+  crashMysql,
   crashPostgres,
   crashRabbit,
   crashRedis,
+  failOver,
   hangMail,
   memoryAlarm,
+  readOnlyPostgres,
 } from "./servers.js";
 
 export function faultKinds(cluster: boolean): Map<string, Fault> {
@@ -34,6 +38,12 @@ export function faultKinds(cluster: boolean): Map<string, Fault> {
       "lose-commit-reply": loseCommitReply,
       "memory-alarm": memoryAlarm,
       "hang-mail": hangMail,
+      "purge-queue": purgeQueue,
+      ...(!cluster && { "wipe-rabbit": wipeRabbit }),
+      "fail-over-postgres": failOver,
+      "read-only-postgres": readOnlyPostgres,
+      "skew-clock": skewClock,
+      "crash-mysql": crashMysql,
     }),
   );
 }

@@ -31,6 +31,25 @@ export const killProducer: Fault = {
   },
 };
 
+const DAY_MS = 24 * 3_600_000;
+const SKEWS_MS = [DAY_MS, -DAY_MS, 90_000, -90_000];
+
+/** One process of each role. It keeps its wrong clock through later faults, until it is killed. */
+export const skewClock: Fault = {
+  seconds: 4,
+  async inflict(context) {
+    const aheadMs = SKEWS_MS[context.turn % SKEWS_MS.length] as number;
+    const victims = (["consumer", "retry-job", "scheduler"] as const).map((role) => anyOf(context, role));
+    const restarts = victims.map(async (victim) => {
+      await victim.kill();
+      await victim.start(aheadMs);
+      await victim.process?.logged("the time was corrected");
+    });
+    await context.wait.for("each role to notice its clock", Promise.all(restarts));
+    return `${victims.map(({ name }) => name).join(", ")} are ${aheadMs / 1000} s ahead`;
+  },
+};
+
 /** Each holder writes a random value, so a pair that is seen twice is the same lock. */
 async function locksHeld({ foreignService: { redis } }: FaultContext): Promise<string[]> {
   const keys = await redis.keys(`${LOCK_PREFIX}*`);

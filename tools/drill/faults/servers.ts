@@ -1,29 +1,66 @@
 import type { RabbitServer, Server } from "@points-ledger/test-kit/servers";
-import { QUEUE } from "../rig/settings.js";
+import type { Trouble } from "../checker/evidence.js";
+import { ALERT_AFTER_MS, QUEUE } from "../rig/settings.js";
 import type { Fault, FaultContext } from "./fault.js";
-import { outage, type ServerName } from "./outage.js";
+import { outage } from "./outage.js";
 
 /** Longer than an SMTP client should wait for a greeting. */
 const MAIL_HANGS_MS = 6_000;
 
-function crash(context: FaultContext, name: ServerName, server: Server): Promise<string> {
-  return outage(context, name, context.random.between(500, 3_000), {
+function crash(context: FaultContext, trouble: Trouble, server: Server, leastMs = 500): Promise<string> {
+  return outage(context, trouble, context.random.between(leastMs, 3_000), {
     begin: server.crash,
     end: server.start,
   });
 }
 
 export const crashPostgres: Fault = {
-  seconds: 6,
-  inflict: (context) => crash(context, "postgres", context.postgres),
+  seconds: 8,
+  inflict: (context) => crash(context, "postgres", context.postgres.primary),
 };
 export const crashRedis: Fault = {
-  seconds: 5,
+  seconds: 7,
   inflict: (context) => crash(context, "redis", context.redises[0]),
 };
 export const crashRabbit: Fault = {
   seconds: 13,
-  inflict: (context) => crash(context, "rabbit", context.rabbits[0]),
+  // With its start, it always outlasts ALERT_AFTER.
+  inflict: (context) => crash(context, "rabbit", context.rabbits[0], ALERT_AFTER_MS),
+};
+export const crashMysql: Fault = {
+  seconds: 8,
+  inflict: (context) => crash(context, "mysql", context.mysql),
+};
+
+/** Events must flow before the old primary is a standby again, which takes a whole copy. */
+export const failOver: Fault = {
+  seconds: 16,
+  async inflict(context) {
+    const { postgres, random, awaitRecovery } = context;
+    const steps = { begin: postgres.primary.crash, end: postgres.promote };
+    try {
+      const hit = await outage(context, "postgres", random.between(500, 3_000), steps);
+      await awaitRecovery();
+      return `host ${postgres.hosts.indexOf(postgres.primary) + 1} took over, ${hit}`;
+    } finally {
+      await postgres.rejoin();
+    }
+  },
+};
+
+/** As a managed database does when its disk is full. Open connections are affected too. */
+export const readOnlyPostgres: Fault = {
+  seconds: 7,
+  inflict(context) {
+    const set = (value: string) => async () => {
+      await context.db.query(`ALTER SYSTEM SET default_transaction_read_only = ${value}`);
+      await context.db.query("SELECT pg_reload_conf()");
+    };
+    return outage(context, "postgres", context.random.between(500, 4_000), {
+      begin: set("on"),
+      end: set("off"),
+    });
+  },
 };
 
 /** Waits until every node is a live member of the queue, so that one fewer is still a majority. */
@@ -64,7 +101,7 @@ export const memoryAlarm: Fault = {
   seconds: 9,
   inflict(context) {
     const node = context.random.pick(context.rabbits);
-    return outage(context, "rabbit", context.random.between(2_000, 5_000), {
+    return outage(context, "alarm", context.random.between(2_000, 5_000), {
       begin: () => node.setMemoryAlarm(true),
       end: () => node.setMemoryAlarm(false),
     });

@@ -1,28 +1,36 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { type ChannelModel, type ConfirmChannel, connect } from "amqplib";
+import { type ChannelModel, type ConfirmChannel, type ConsumeMessage, connect } from "amqplib";
 import { Redis } from "ioredis";
+import type { ReceivedTimer } from "../checker/evidence.js";
 import type { Network } from "./network.js";
-import { EXCHANGE, LIST_KEY, QUEUE, ROUTING_KEY, TIMER_EXCHANGE } from "./settings.js";
+import { CHANGES_EXCHANGE, EXCHANGE, LIST_KEY, QUEUE, ROUTING_KEY, TIMER_EXCHANGE } from "./settings.js";
 
-const TIMER_QUEUE = "drill.timers";
+/** It takes the timers and the change feed. */
+const OWN_QUEUE = "drill.listener";
 const TRY_AGAIN_MS = 250;
 const TIMEOUT_MS = 5_000;
+const ACKNOWLEDGE_EVERY_MS = 100;
 
-export interface ReceivedTimer {
-  reqId: string;
-  topic: string;
-  body: string;
-  time: number;
+export interface RawMessage {
+  raw: Buffer;
+  /** Given if it is a good event. */
+  reqId?: string;
 }
 
-/** Another team's service, with none of our code: it sends raw bytes, and receives the timers. */
+/** Another team's service, with none of our code: it sends raw bytes, and listens to the timers and the feed. */
 export class ForeignService {
   readonly timers: ReceivedTimer[] = [];
+  readonly changes: string[] = [];
+  /** What it has given to the broker, for whoever is about to make the broker lose things. */
+  readonly published: RawMessage[] = [];
   readonly redis: Redis;
+  /** While this is set, everything goes to the Redis list. */
+  avoidsBroker = false;
   unanswered = 0;
   private publishing: ConfirmChannel | undefined;
   private readonly closing = new AbortController();
   private receiving = false;
+  private onMarker = (): void => {};
 
   constructor(private readonly network: Network) {
     this.redis = new Redis(network.redises[0].url, {
@@ -31,8 +39,17 @@ export class ForeignService {
       retryStrategy: () => TRY_AGAIN_MS,
     }).on("error", () => {});
     // Two connections, because a memory alarm blocks the one that publishes.
-    void this.stayConnected((model) => this.receiveTimers(model));
     void this.stayConnected(async (model) => {
+      model.once("close", () => {
+        this.receiving = false;
+      });
+      await this.listen(model);
+      this.receiving = true;
+    });
+    void this.stayConnected(async (model) => {
+      model.once("close", () => {
+        this.publishing = undefined;
+      });
       this.publishing = endsWith(model, await model.createConfirmChannel());
     });
   }
@@ -42,11 +59,13 @@ export class ForeignService {
   }
 
   /** Sends until the server confirms. */
-  async send(bytes: Buffer, to: "amqp" | "redis"): Promise<void> {
+  async send(message: RawMessage, transport: "amqp" | "redis"): Promise<void> {
+    const to = this.avoidsBroker ? "redis" : transport;
+    if (to === "amqp") this.published.push(message);
     this.unanswered++;
     while (!this.closing.signal.aborted) {
       try {
-        await (to === "amqp" ? this.publish(bytes) : this.redis.lpush(LIST_KEY, bytes));
+        await (to === "amqp" ? this.publish(message.raw) : this.redis.lpush(LIST_KEY, message.raw));
         break;
       } catch {
         await pause(TRY_AGAIN_MS);
@@ -55,11 +74,29 @@ export class ForeignService {
     this.unanswered--;
   }
 
-  /** Whether no event waits in the queue or the list, and no timer waits for us. */
+  /** The ledger's queue. Undefined if the broker cannot say. */
+  async lookAtQueue(name = QUEUE): Promise<{ messageCount: number; consumerCount: number } | undefined> {
+    return this.publishing?.checkQueue(name).catch(() => undefined);
+  }
+
+  /** Resolves with the number of messages that it has removed from the ledger's queue. */
+  async purgeQueue(): Promise<number> {
+    return (await this.channel().purgeQueue(QUEUE)).messageCount;
+  }
+
+  /** Resolves once it has received all that is now in its own queue. */
+  catchUp(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onMarker = resolve;
+      this.channel().sendToQueue(OWN_QUEUE, Buffer.of());
+    });
+  }
+
+  /** Whether no event waits in the queue or the list, and nothing waits for us. */
   async findsAllEmpty(): Promise<boolean> {
-    const queues = await Promise.all([QUEUE, TIMER_QUEUE].map((name) => this.publishing?.checkQueue(name)));
-    const lists = await this.redis.keys(`${LIST_KEY}*`);
-    return lists.length === 0 && queues.every((queue) => queue?.messageCount === 0);
+    const queues = await Promise.all([QUEUE, OWN_QUEUE].map((name) => this.lookAtQueue(name)));
+    const lists = await this.redis.keys(`${LIST_KEY}*`).catch(() => undefined);
+    return lists?.length === 0 && queues.every((queue) => queue?.messageCount === 0);
   }
 
   close(): void {
@@ -67,33 +104,57 @@ export class ForeignService {
     this.redis.disconnect();
   }
 
+  private channel(): ConfirmChannel {
+    if (!this.publishing) throw new Error("the drill is not connected to the broker");
+    return this.publishing;
+  }
+
   private publish(bytes: Buffer): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (!this.publishing) throw new Error("not connected");
-      this.publishing.publish(EXCHANGE, ROUTING_KEY, bytes, { persistent: true }, (error) =>
+      this.channel().publish(EXCHANGE, ROUTING_KEY, bytes, { persistent: true }, (error) =>
         error ? reject(error) : resolve(),
       );
     });
   }
 
-  private async receiveTimers(model: ChannelModel): Promise<void> {
+  private async listen(model: ChannelModel): Promise<void> {
     const channel = endsWith(model, await model.createChannel());
-    await channel.assertExchange(TIMER_EXCHANGE, "topic");
-    await channel.assertQueue(TIMER_QUEUE, { arguments: { "x-queue-type": "quorum" } });
-    await channel.bindQueue(TIMER_QUEUE, TIMER_EXCHANGE, "#");
-    await channel.consume(TIMER_QUEUE, (message) => {
+    await channel.assertQueue(OWN_QUEUE, { arguments: { "x-queue-type": "quorum" } });
+    for (const [exchange, pattern] of Object.entries({
+      [TIMER_EXCHANGE]: "#",
+      [CHANGES_EXCHANGE]: "entry.*",
+    })) {
+      await channel.assertExchange(exchange, "topic");
+      await channel.bindQueue(OWN_QUEUE, exchange, pattern);
+    }
+    // Many at once, which spares the broker's share of the machine.
+    let latest: ConsumeMessage | undefined;
+    const acknowledging = setInterval(() => {
+      try {
+        if (latest) channel.ack(latest, true);
+      } catch {
+        // The channel is closing, and the messages come again.
+      }
+      latest = undefined;
+    }, ACKNOWLEDGE_EVERY_MS).unref();
+    channel.once("close", () => clearInterval(acknowledging));
+    await channel.consume(OWN_QUEUE, (message) => {
       if (!message) return void model.close().catch(() => {});
-      const { properties, fields, content } = message;
-      const time = Date.now();
+      this.receive(message);
+      latest = message;
+    });
+  }
+
+  private receive({ properties, fields: { exchange, routingKey }, content }: ConsumeMessage): void {
+    if (exchange === CHANGES_EXCHANGE) this.changes.push([routingKey, content].join(" "));
+    else if (exchange === TIMER_EXCHANGE)
       this.timers.push({
         reqId: properties.messageId,
-        topic: fields.routingKey,
+        topic: routingKey,
         body: String(content),
-        time,
+        time: Date.now(),
       });
-      channel.ack(message);
-    });
-    this.receiving = true;
+    else this.onMarker();
   }
 
   private async stayConnected(use: (model: ChannelModel) => Promise<void>): Promise<void> {

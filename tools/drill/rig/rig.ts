@@ -3,11 +3,13 @@ import { type Env, runPoints } from "@points-ledger/test-kit/points-process";
 import type { FaultProxy } from "@points-ledger/test-kit/servers";
 import pg from "pg";
 import { BoundedWaits } from "../bounded-waits.js";
+import type { Loss, Stall, Trouble } from "../checker/evidence.js";
+import { RULES_FILE } from "../traffic/rules.js";
 import { ForeignService } from "./foreign-service.js";
-import { type Network, startNetwork } from "./network.js";
+import { type Network, type Several, startNetwork } from "./network.js";
 import { Role, type RoleName } from "./role.js";
 import { type Lane, Service } from "./service.js";
-import { SHORTENED } from "./settings.js";
+import { CHANGES_EXCHANGE, SHORTENED } from "./settings.js";
 import type { Teardown } from "./teardown.js";
 
 const DEPLOYMENT: [RoleName, number][] = [
@@ -21,7 +23,13 @@ export interface Rig extends Network {
   roles: Role[];
   services: Record<Lane, Service>;
   foreignService: ForeignService;
+  /** To whichever host is the primary. */
   db: pg.Pool;
+  /** What the faults have done that on-call must hear of. */
+  stalls: Stall[];
+  losses: Loss[];
+  /** When the latest of each kind ended. */
+  lastOutage: Map<Trouble, number>;
   /**
    * Its waits also fail when a process dies that no fault killed, since in production somebody would have to step
    * in.
@@ -41,17 +49,27 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
   const died = new AbortController();
   const onDeath = (error: Error): void => died.abort(error);
   const wait = new BoundedWaits(AbortSignal.any([interrupted, died.signal]));
-  const network = await startNetwork(cluster, teardown);
-  const { postgres, links } = network;
+  const network = await startNetwork(cluster, folder, teardown);
+  const { postgres, mysql, links } = network;
   interrupted.throwIfAborted();
 
-  const migration = await runPoints(["migrate"], { DATABASE_URL: postgres.url });
-  if (migration.code !== 0) throw new Error(`points migrate failed: ${migration.stderr}`);
-  const db = new pg.Pool({ connectionString: postgres.url, max: 2 }).on("error", () => {});
+  await Promise.all([
+    points(postgres.primary.url, ["migrate"]).then(() =>
+      points(postgres.primary.url, ["rules", "apply", "-"], RULES_FILE),
+    ),
+    points(mysql.url, ["migrate", "--producer-only"]),
+  ]);
+  class ToPrimary extends pg.Client {
+    constructor() {
+      super(postgres.primary.url);
+      this.on("error", () => {});
+    }
+  }
+  const db = new pg.Pool({ Client: ToPrimary, max: 3 }).on("error", () => {});
   teardown.add(() => db.end());
   const foreignService = new ForeignService(network);
   teardown.add(() => foreignService.close());
-  await wait.until("the timers' receiver to connect", () => foreignService.ready);
+  await wait.until("the listener to connect", () => foreignService.ready);
 
   const log = join(folder, "roles.log");
   const roles = DEPLOYMENT.flatMap(([role, count]) =>
@@ -64,11 +82,18 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
 
   function serviceOn(lane: Lane): Service {
     const options = {
-      ...(lane === "redis" ? { redisUrl: links.redis[0].url } : { amqpUrl: urlsOf(links.rabbit) }),
-      databaseUrl: links.postgres.producers.url,
+      ...(lane === "redis"
+        ? { redisUrl: links.redis.all[0].url }
+        : { amqpUrl: urlsOf(links.rabbit.senders) }),
+      databaseUrl: withEveryHost(links.postgres.producers),
+      retryLimit: Number(SHORTENED.RETRY_LIMIT),
       retryDelays: SHORTENED.RETRY_DELAYS,
     };
-    const service = new Service({ lane, options, journal: join(folder, `${lane}.journal`) }, onDeath);
+    const postgresUrls = links.postgres.producers.map(({ url }) => url);
+    const service = new Service(
+      { lane, options, postgresUrls, mysqlUrl: mysql.url, journal: join(folder, `${lane}.journal`) },
+      onDeath,
+    );
     teardown.add(() => service.close());
     return service;
   }
@@ -76,6 +101,7 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
     amqp: serviceOn("amqp"),
     redis: serviceOn("redis"),
     transaction: serviceOn("transaction"),
+    mysql: serviceOn("mysql"),
   };
 
   const processes = [...roles, ...Object.values(services)];
@@ -85,17 +111,34 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
     (one) => (one.role === "consumer" && one.process?.logged("consuming")) || [],
   );
   await wait.for("the consumers to subscribe", Promise.all(subscribed));
-  return { ...network, roles, services, foreignService, db, wait };
+  return {
+    ...network,
+    roles,
+    services,
+    foreignService,
+    db,
+    wait,
+    stalls: [],
+    losses: [],
+    lastOutage: new Map(),
+  };
 }
 
-function envOf({ links, mail }: Network, role: RoleName, index: number): Env {
+async function points(url: string, args: string[], input?: string): Promise<void> {
+  const { code, stdout, stderr } = await runPoints(args, { DATABASE_URL: url }, { input });
+  if (code !== 0) throw new Error(`points ${args.join(" ")} failed: ${stderr}${stdout}`);
+}
+
+function envOf({ links, mail, mysql }: Network, role: RoleName, index: number): Env {
   return {
     ...SHORTENED,
     TYPE_CODES: "ADD:1,DEDUCT:2",
-    DATABASE_URL: links.postgres[role === "consumer" ? "consumers" : "jobs"].url,
-    AMQP_URL: urlsOf(links.rabbit, index),
-    REDIS_URL: urlsOf(links.redis),
-    REDIS_QUEUE_URL: links.redis[0].url,
+    DATABASE_URL: withEveryHost(links.postgres[role === "consumer" ? "consumers" : "jobs"]),
+    AMQP_URL: urlsOf(links.rabbit[role === "consumer" ? "consumers" : "senders"], index),
+    AMQP_CHANGES_EXCHANGE: CHANGES_EXCHANGE,
+    REDIS_URL: urlsOf(links.redis.all),
+    REDIS_QUEUE_URL: links.redis.all[0].url,
+    OUTBOX_URLS: mysql.url,
     SMTP_URL: mail.url,
     ALERT_FROM: "points@example.com",
     ALERT_TO: "on-call@example.com",
@@ -106,4 +149,9 @@ function envOf({ links, mail }: Network, role: RoleName, index: number): Env {
 /** Starting at different nodes spreads the processes over a cluster. */
 function urlsOf(links: FaultProxy[], first = 0): string {
   return [...links.slice(first), ...links.slice(0, first)].map(({ url }) => url).join(",");
+}
+
+function withEveryHost(links: Several<FaultProxy>): string {
+  const hosts = links.map(({ url }) => new URL(url).host);
+  return links[0].url.replace(`@${hosts[0]}`, `@${hosts.join(",")}`);
 }

@@ -1,6 +1,7 @@
-// A service that sends events through the built producer, and writes down what it was promised.
+// A service that sends events through the built producer or an outbox on MySQL, and writes down what it was promised.
 import { once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
+import { createPool } from "mysql2/promise";
 import pLimit from "p-limit";
 import pg from "pg";
 import { createProducer, type EventInput, InvalidEventError } from "points-ledger/producer";
@@ -16,38 +17,70 @@ const DATABASE_TIMEOUT_MS = 3_000;
 const TRANSACTIONS_AT_ONCE = 8;
 
 process.on("disconnect", () => process.exit(1));
-const [{ lane, journal, options }] = (await once(process, "message")) as [ServiceSetup];
+const [{ lane, journal, options, postgresUrls, mysqlUrl }] = (await once(process, "message")) as [
+  ServiceSetup,
+];
 const record = journalWriter(journal);
-const producer = await createProducer(options);
-const pool = new pg.Pool({
-  connectionString: options.databaseUrl,
-  connectionTimeoutMillis: DATABASE_TIMEOUT_MS,
-  query_timeout: DATABASE_TIMEOUT_MS,
-  idleTimeoutMillis: DATABASE_TIMEOUT_MS,
-});
-// The statement that meets a broken connection reports it.
-pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+const sender = lane === "mysql" ? mysqlSender() : await producerSender();
 
-async function sendInTransaction(event: EventInput, rollBack: boolean): Promise<Answer> {
-  const client = await pool.connect();
-  try {
-    await client.query("BEGIN");
-    await producer.sendInTransaction(client, event);
-    await client.query(rollBack ? "ROLLBACK" : "COMMIT");
-  } catch (error) {
-    client.release(true);
-    throw error;
-  }
-  client.release();
-  return rollBack ? "rolled-back" : "committed";
+type Sender = (event: EventInput, rollBack: boolean) => Promise<Answer>;
+
+/** As a service in another language does it, with none of our code. */
+function mysqlSender(): Sender {
+  const pool = createPool({ uri: mysqlUrl, connectTimeout: DATABASE_TIMEOUT_MS });
+  return async (event, rollBack) => {
+    const connection = await pool.getConnection();
+    try {
+      await connection.query("BEGIN");
+      await connection.query("INSERT INTO retry_message (content) VALUES (?)", [JSON.stringify(event)]);
+      await connection.query(rollBack ? "ROLLBACK" : "COMMIT");
+    } catch (error) {
+      connection.destroy();
+      throw error;
+    }
+    connection.release();
+    return rollBack ? "rolled-back" : "committed";
+  };
+}
+
+async function producerSender(): Promise<Sender> {
+  const producer = await createProducer(options);
+  if (lane !== "transaction") return async (event) => (await producer.send(event)).status;
+
+  const pools = postgresUrls.map((connectionString) =>
+    new pg.Pool({
+      connectionString,
+      connectionTimeoutMillis: DATABASE_TIMEOUT_MS,
+      query_timeout: DATABASE_TIMEOUT_MS,
+      idleTimeoutMillis: DATABASE_TIMEOUT_MS,
+    })
+      // The statement that meets a broken connection reports it.
+      .on("error", () => {})
+      .on("connect", (client) => client.on("error", () => {})),
+  );
+  let hostsGivenUp = 0;
+  return async (event, rollBack) => {
+    const turn = hostsGivenUp;
+    let client: pg.PoolClient | undefined;
+    try {
+      client = await (pools[turn % pools.length] as pg.Pool).connect();
+      await client.query("BEGIN");
+      await producer.sendInTransaction(client, event);
+      await client.query(rollBack ? "ROLLBACK" : "COMMIT");
+    } catch (error) {
+      client?.release(true);
+      // Sends fail together, and move on by one host between them.
+      hostsGivenUp = Math.max(hostsGivenUp, turn + 1);
+      throw error;
+    }
+    client.release();
+    return rollBack ? "rolled-back" : "committed";
+  };
 }
 
 async function send({ event, rollBack }: Order): Promise<Answer> {
-  const input = event as EventInput;
   try {
-    return lane === "transaction"
-      ? await sendInTransaction(input, rollBack)
-      : (await producer.send(input)).status;
+    return await sender(event as EventInput, rollBack);
   } catch (error) {
     if (error instanceof InvalidEventError) throw error;
     return "rejected";
@@ -64,6 +97,6 @@ async function seeThrough(order: Order): Promise<void> {
   }
 }
 
-const limit = pLimit(lane === "transaction" ? TRANSACTIONS_AT_ONCE : Infinity);
+const limit = pLimit(lane === "transaction" || lane === "mysql" ? TRANSACTIONS_AT_ONCE : Infinity);
 process.on("message", (orders: Order[]) => void limit.map(orders, seeThrough));
 process.send?.("ready");

@@ -3,13 +3,16 @@ import { once } from "node:events";
 import type { ProducerOptions } from "points-ledger/producer";
 import { type Answer, JournalReader } from "./journal.js";
 
-const LANES = ["amqp", "redis", "transaction"] as const;
+const LANES = ["amqp", "redis", "transaction", "mysql"] as const;
 export type Lane = (typeof LANES)[number];
 
 export interface ServiceSetup {
   lane: Lane;
   journal: string;
   options: ProducerOptions;
+  /** For the service's own connections: one URL for each of PostgreSQL's hosts, and its MySQL. */
+  postgresUrls: string[];
+  mysqlUrl: string;
 }
 
 export interface Order {

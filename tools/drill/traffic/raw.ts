@@ -37,5 +37,5 @@ export function badMessage(scene: Scene): Story {
 export function foreignSpelling(scene: Scene): Story {
   const { event, point } = add(scene);
   const raw = json(JSON.stringify({ ...event, type: 1, point: String(point), note: null }));
-  return { messages: [{ kind: "raw", raw }], expect: [applied(event, point)] };
+  return { messages: [{ kind: "raw", raw, reqId: event.reqId }], expect: [applied(event, point)] };
 }

@@ -1,7 +1,9 @@
 import { add, anyEarning, recharge, yuan } from "./earning.js";
 import {
+  accountStory,
   aLittleLater,
   applied,
+  asNewUser,
   eventOf,
   inEitherOrder,
   type Scene,
@@ -15,11 +17,6 @@ function deduct(scene: Scene, point: number): UserEvent {
 
 function refund(scene: Scene, { userId }: UserEvent, fields: object): UserEvent {
   return eventOf(scene, "refund", { type: "REFUND", userId, ...fields });
-}
-
-/** A new user has nothing else to spend, so a debit that comes first has to wait. */
-function asNewUser(scene: Scene): Scene {
-  return { ...scene, userId: scene.id };
 }
 
 export function spend(shared: Scene): Story {
@@ -60,6 +57,49 @@ export function refundSpend(scene: Scene): Story {
   return {
     messages: [{ kind: "event", event: credit.event }, ...inEitherOrder(scene, debit, undo)],
     expect: [applied(credit.event, 100), applied(debit, -60), applied(undo, 25)],
+  };
+}
+
+/** An order that was paid partly with points. Its refund happened after both payments, whenever they arrive. */
+export function refundOrder(shared: Scene): Story {
+  const scene = asNewUser(shared);
+  const order = { userId: scene.userId, orderNo: scene.id, occurredAt: scene.now - 1_000 };
+  const credit = { ...add(scene, 50).event, occurredAt: scene.now - 2_000 };
+  const debit = { ...deduct(scene, 50), ...order };
+  const earn = eventOf(scene, "charging", { type: "CHARGING", ...order, amount: "21.00", payMethod: "CARD" });
+  const paid = [
+    { type: "ADD", point: 50 },
+    { type: "DEDUCT", point: -50 },
+    { type: "CHARGING", point: 21 },
+  ];
+  const [how, ...points] = scene.random.pick<[object, ...number[]]>([
+    [{ all: true }, 50, -21],
+    [{ refType: "DEDUCT", point: 20 }, 20],
+    [{ refType: "CHARGING", all: true }, -21],
+    [{ amount: "10.50" }, -11],
+  ]);
+  const undo = refund(scene, debit, { orderNo: scene.id, ...how });
+  return accountStory(
+    scene,
+    [credit, debit, earn, undo],
+    [[...paid, ...points.map((point) => ({ type: "REFUND", point }))]],
+  );
+}
+
+/** Only a new user is driven into debt, since that would hold up other stories' debits. */
+export function adjust(shared: Scene): Story {
+  const point = shared.random.between(-500, 500) || 1;
+  const scene = point < 0 ? asNewUser(shared) : shared;
+  const event = eventOf(scene, "adjust", {
+    type: "ADJUST",
+    userId: scene.userId,
+    point,
+    note: "a complaint",
+  });
+  const credit = add(scene);
+  return {
+    messages: inEitherOrder(scene, credit.event, event),
+    expect: [applied(credit.event, credit.point), applied(event, point)],
   };
 }
 

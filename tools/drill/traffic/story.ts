@@ -1,5 +1,6 @@
-import type { Applied, Expectation } from "../checker/expectation.js";
+import type { Account, Applied, Expectation } from "../checker/expectation.js";
 import type { Random } from "../random.js";
+import type { RawMessage } from "../rig/foreign-service.js";
 
 export interface Event {
   reqId: string;
@@ -11,7 +12,7 @@ export interface UserEvent extends Event {
   userId: string;
 }
 
-export type Message = ({ kind: "event" | "rolled-back"; event: Event } | { kind: "raw"; raw: Buffer }) & {
+export type Message = ({ kind: "event" | "rolled-back"; event: Event } | ({ kind: "raw" } & RawMessage)) & {
   afterMs?: number;
 };
 
@@ -22,6 +23,8 @@ export interface Story {
 }
 
 export interface Scene {
+  /** How many stories came before. */
+  number: number;
   /** No other story has it. */
   id: string;
   /** Shared with other stories, so that consumers contend for it. */
@@ -55,4 +58,32 @@ export function inEitherOrder(scene: Scene, first: Event, second: Event): Messag
     { kind: "event", event: early },
     { kind: "event", event: late, afterMs: aLittleLater(scene) },
   ];
+}
+
+/** Half of the events leave at once, and race. */
+export function inAnyOrder(scene: Scene, ...events: Event[]): Message[] {
+  return events.map((event) => ({
+    kind: "event",
+    event,
+    afterMs: scene.random.percent(50) ? 0 : aLittleLater(scene),
+  }));
+}
+
+/** A new user has nothing else to spend, so a debit that comes first has to wait. */
+export function asNewUser(scene: Scene): Scene {
+  return { ...scene, userId: scene.id };
+}
+
+/** For a new user. */
+export function accountStory(
+  scene: Scene,
+  events: Event[],
+  endings: Account["endings"],
+  timed?: Account["timed"],
+): Story {
+  const reqIds = events.map(({ reqId }) => reqId);
+  return {
+    messages: inAnyOrder(scene, ...events),
+    expect: [{ kind: "account", userId: scene.userId, reqIds, endings, timed }],
+  };
 }

@@ -39,7 +39,7 @@ export class Traffic {
   }
 
   /** Sends one credit now. Resolves with its reqId, unless it had to go round by `retry_message`. */
-  async probe(lane: Lane, fields: object): Promise<string | undefined> {
+  async probe(lane: Lane, fields: object = {}): Promise<string | undefined> {
     const reqId = `probe${this.probes++}`;
     const event = { reqId, type: "ADD", userId: reqId, point: 1, ...fields };
     this.expected.push(applied(event, 1));
@@ -73,10 +73,11 @@ export class Traffic {
   private route(message: Message): () => void {
     const { services, foreignService } = this.rig;
     const transport = this.random.percent(70) ? "amqp" : "redis";
-    if (message.kind === "rolled-back") return () => void services.transaction.send(message.event, true);
+    const outbox = this.random.percent(50) ? "transaction" : "mysql";
+    if (message.kind === "rolled-back") return () => void services[outbox].send(message.event, true);
     this.sent++;
-    if (message.kind === "raw") return () => void foreignService.send(message.raw, transport);
-    const service = services[this.random.percent(4) ? "transaction" : transport];
+    if (message.kind === "raw") return () => void foreignService.send(message, transport);
+    const service = services[this.random.percent(8) ? outbox : transport];
     return () => void service.send(message.event);
   }
 }

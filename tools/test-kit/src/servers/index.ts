@@ -6,6 +6,7 @@ export { startPgBouncer } from "./pgbouncer.js";
 export { reservePort } from "./ports.js";
 export { type PostgresOptions, startPostgres } from "./postgres.js";
 export { type PostgresPair, startPostgresPair } from "./postgres-pair.js";
+export { type PostgresRelay, startPostgresRelay } from "./postgres-relay.js";
 export { type FaultProxy, startProxy } from "./proxy.js";
 export { type RabbitOptions, type RabbitServer, startRabbit, startRabbitCluster } from "./rabbit.js";
 export { type RedisOptions, startRedis } from "./redis.js";

@@ -1,0 +1,39 @@
+import type { Expectation } from "./expectation.js";
+
+/** What the drill saw and did outside the database. Times are epoch milliseconds. */
+export interface Evidence {
+  promised: Expectation[];
+  timers: ReceivedTimer[];
+  /** The routing key, a space and the body of each message of the change feed. Text is the smallest way to keep them. */
+  changes: string[];
+  mails: ReceivedMail[];
+  stalls: Stall[];
+  losses: Loss[];
+}
+
+export interface ReceivedTimer {
+  reqId: string;
+  topic: string;
+  body: string;
+  time: number;
+}
+
+export interface ReceivedMail {
+  subject: string;
+  text: string;
+  time: number;
+}
+
+export type Trouble = "postgres" | "rabbit" | "alarm" | "redis" | "mysql";
+
+/** An outage that outlasted ALERT_AFTER. */
+export interface Stall {
+  trouble: Trouble;
+  began: number;
+  ended: number;
+}
+
+/** The broker was made to lose events that it had confirmed. */
+export interface Loss {
+  time: number;
+}
