@@ -2,15 +2,18 @@
 // two, so each could miss the other and both would apply. Such a CANCEL is rare, and its batch runs alone.
 import { prepared, type Sql } from "@points-ledger/postgres";
 import type { Posting } from "../decide/posting.js";
+import { inTurn } from "./in-turn.js";
 
 /** Any number that no other user of the database takes as an advisory lock. */
 const GATE = 7_000_110_001;
 
-const TOGETHER = prepared(`SELECT pg_advisory_xact_lock_shared(${GATE})`);
+const TOGETHER = prepared(inTurn(`pg_advisory_xact_lock_shared(${GATE})`));
 
-const ALONE_IF_UNKNOWN = prepared(`SELECT CASE
+const ALONE_IF_UNKNOWN = prepared(
+  inTurn(`CASE
   WHEN (SELECT count(*) FROM scheduled_task WHERE req_id = ANY($1::text[])) < cardinality($1::text[])
-  THEN pg_advisory_xact_lock(${GATE}) ELSE pg_advisory_xact_lock_shared(${GATE}) END`);
+  THEN pg_advisory_xact_lock(${GATE}) ELSE pg_advisory_xact_lock_shared(${GATE}) END`),
+);
 
 /** Call it after locking the accounts, so that a batch which waits for one of those holds up nobody here. */
 export async function passCancelGate(tx: Sql, postings: Posting[]): Promise<void> {

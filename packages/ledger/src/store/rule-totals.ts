@@ -2,6 +2,7 @@
 import { bulk, lateralLookup, prepared, type Sql } from "@points-ledger/postgres";
 import type { RuleTotal } from "../decide/facts.js";
 import type { Rule, Rules } from "../rules/rule.js";
+import { inTurn } from "./in-turn.js";
 
 export const ruleTotalsOf = bulk<string, RuleTotal>(
   { rule: ["text", (rule) => rule] },
@@ -21,7 +22,7 @@ export const addToRuleTotals = bulk<RuleTotal>(
 
 /** Any number that no other user of the database takes as an advisory lock. */
 const BUDGETS = 7_000_110_002;
-const LOCK = prepared(`SELECT pg_advisory_xact_lock(${BUDGETS})`);
+const LOCK = prepared(inTurn(`pg_advisory_xact_lock(${BUDGETS})`));
 
 const failIfOverspent = bulk<Rule>(
   { rule: ["text", ({ name }) => name], budget: ["bigint", ({ budget }) => budget] },
