@@ -7,6 +7,7 @@ import type { Traffic } from "./traffic/traffic.js";
 
 const PROBE_EVERY_MS = 250;
 const DESCRIBE_EVERY_MS = 2_000;
+const MOST_DESCRIBED = 8;
 
 /**
  * The ways in. Together they test every role: a row stored in a transaction needs a retry job, and a delayed event a
@@ -36,6 +37,7 @@ export async function measureRecovery(rig: Rig, traffic: Traffic): Promise<Recov
   const since = Date.now();
   const backlogs: string[] = [];
   const describing = setInterval(async () => {
+    if (backlogs.length >= MOST_DESCRIBED) return;
     const at = `at ${Math.round((Date.now() - since) / 1000)} s`;
     backlogs.push(`${at}: ${await describeBacklog(rig).catch(String)}`);
   }, DESCRIBE_EVERY_MS);

@@ -43,7 +43,13 @@ export function report({ sent, rolledBack, faults, verdict }: DrillResult): {
       .filter(({ ms }) => ms > RECOVERY_TARGET_MS)
       .map(({ way, ms, fault }) => `slow: ${way} took ${seconds(ms)} after ${fault}`),
   ];
-  const counts = { faults: faults.length, sent, "rolled back": rolledBack, ...verdict.counts };
+  const counts = {
+    faults: faults.length,
+    sent,
+    "rolled back": rolledBack,
+    ...verdict.counts,
+    "void, and purged": verdict.excused,
+  };
   const lines = [
     ...Object.entries(counts).map(([name, count]) => row(name, figure(count))),
     "",

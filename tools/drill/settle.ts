@@ -16,6 +16,7 @@ const WORK_LEFT = `SELECT
   OR EXISTS (SELECT FROM retry_message WHERE status = 2
              AND (alert_no IS NULL OR alert_no > (SELECT min(reported_through) FROM retry_alert)))
   OR EXISTS (SELECT FROM retry_recovery WHERE alert_no > (SELECT min(reported_through) FROM retry_alert))
+  OR EXISTS (SELECT FROM message_copy WHERE receipt_time IS NULL)
   OR EXISTS (SELECT FROM point_feed_batch)
   OR EXISTS (SELECT FROM point_withheld WHERE NOT lapsed AND points > 0 AND until < now() + interval '1 minute')
   OR EXISTS (SELECT FROM point_lot WHERE remaining > 0)

@@ -11,9 +11,9 @@ import type { Verdict } from "./verdict.js";
 
 /** Call it in a transaction that sees one snapshot. */
 export async function check(db: pg.ClientBase, evidence: Evidence): Promise<Verdict> {
-  const { promised, timers, changes, mails, stalls, losses } = evidence;
+  const { changes, mails, stalls, losses } = evidence;
   const tables = await readTables(db);
-  const { counts, problems } = checkPromises(promised, tables, timers);
+  const { counts, excused, problems } = checkPromises(evidence, tables);
   return {
     counts: {
       ...counts,
@@ -21,6 +21,7 @@ export async function check(db: pg.ClientBase, evidence: Evidence): Promise<Verd
       "stalls to report": stalls.length,
       "sent again": tables.recovered,
     },
+    excused,
     problems: [
       ...problems,
       ...checkBalances(tables),

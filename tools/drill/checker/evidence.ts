@@ -36,4 +36,6 @@ export interface Stall {
 /** The broker was made to lose events that it had confirmed. */
 export interface Loss {
   time: number;
+  /** The reqId of one of them. */
+  witness: string;
 }

@@ -71,6 +71,7 @@ export interface Scheduled {
 export interface Cancelled {
   kind: "cancelled";
   reqId: string;
+  sentAt: number;
   deliverAt: number;
   cancel: { reqId: string; message: string };
   otherwise: Applied | Timer;

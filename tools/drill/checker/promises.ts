@@ -1,16 +1,19 @@
 import { checkAccount } from "./accounts.js";
-import type { ReceivedTimer } from "./evidence.js";
+import type { Evidence, Loss, ReceivedTimer } from "./evidence.js";
 import type { Account, Applied, Cancelled, Expectation, Expired, Scheduled, Timer } from "./expectation.js";
 import { Limits } from "./limits.js";
 import type { Entry, Failure, Tables } from "./tables.js";
 import { Unclaimed } from "./unclaimed.js";
 import type { Problem, Verdict } from "./verdict.js";
 
+/** How long after its story began a message may be in the queue, if faults have held it up. */
+const UNDER_WAY_MS = 30_000;
+
 /** Matches promises with entries, failures and timers in both directions. */
-export function checkPromises(expected: Expectation[], tables: Tables, timers: ReceivedTimer[]): Verdict {
-  const ownUsers = new Set(expected.flatMap((one) => (one.kind === "account" ? one.userId : [])));
-  const audit = new Audit(tables, timers, ownUsers);
-  for (const expectation of expected) audit.check(expectation);
+export function checkPromises({ promised, timers, losses }: Evidence, tables: Tables): Verdict {
+  const ownUsers = new Set(promised.flatMap((one) => (one.kind === "account" ? one.userId : [])));
+  const audit = new Audit(tables, timers, losses, ownUsers);
+  for (const expectation of promised) audit.check(expectation);
   return audit.close();
 }
 
@@ -24,6 +27,7 @@ class Audit {
     expired: 0,
   };
   private readonly problems: Problem[] = [];
+  private withoutEffect = 0;
   private readonly limits = new Limits();
   private readonly entries: Unclaimed<Entry>;
   private readonly failures: Unclaimed<Failure>;
@@ -33,6 +37,7 @@ class Audit {
   constructor(
     private readonly tables: Tables,
     timers: ReceivedTimer[],
+    private readonly losses: Loss[],
     ownUsers: Set<string>,
   ) {
     this.entries = new Unclaimed(tables.entries, ({ userId, type, reqId }) => {
@@ -93,10 +98,27 @@ class Audit {
     }
     if (limit) this.limits.note(limit, entry.point - winner.point);
     for (const { reqId, rival } of versions.filter((version) => version !== winner)) {
-      if (rival) this.setAside(Buffer.from(rival), "conflict");
+      if (rival) this.conflict(rival, reqId === winner.reqId);
       else if (found.length === 1 && this.tables.keys.get(reqId) !== "repeat")
         this.note("lost", `${reqId}, a repeat of ${winner.reqId}, left no trace`);
     }
+  }
+
+  private conflict(rival: string, sharesReqId: boolean): void {
+    const bytes = Buffer.from(rival);
+    const isMissing = !this.failures.has(bytes.toString("hex"));
+    if (!(isMissing && sharesReqId && this.excuses(JSON.parse(rival).occurredAt)))
+      this.setAside(bytes, "conflict");
+  }
+
+  /**
+   * Receipts go by reqId, so a lost message is not sent again if the ledger has its reqId from another: a rival's, or its
+   * own cancel's. It would have had no effect. That passes only if the broker lost its queue just then.
+   */
+  private excuses(sentAt: number): boolean {
+    const excused = this.losses.some(({ time }) => sentAt <= time && time - sentAt < UNDER_WAY_MS);
+    if (excused) this.withoutEffect++;
+    return excused;
   }
 
   private timer({ reqId, topic, body, notBefore }: Timer): void {
@@ -131,7 +153,7 @@ class Audit {
   }
 
   /** A cancelled task accounts for no entry and no timer, so any that it did make is reported as unpromised. */
-  private cancelled({ reqId, deliverAt, cancel, otherwise }: Cancelled): void {
+  private cancelled({ reqId, sentAt, deliverAt, cancel, otherwise }: Cancelled): void {
     if (this.tables.keys.get(cancel.reqId) !== "cancel") {
       const refusal = this.setAside(Buffer.from(cancel.message), "refused");
       if (refusal && refusal.time < deliverAt) this.note("wrong", `${cancel.reqId} was in time, and refused`);
@@ -139,6 +161,7 @@ class Audit {
       return;
     }
     const task = this.tables.tasks.get(reqId);
+    if (task?.status === "cancelled" && task.deliverAt === null && this.excuses(sentAt)) return;
     if (task?.deliverAt !== deliverAt) this.note("lost", `${reqId} never met its cancel`);
     else if (task.status === "cancelled") this.counts.cancelled++;
     else this.note("wrong", `${reqId} was cancelled, and is ${task.status}`);

@@ -34,7 +34,7 @@ export interface Tables {
   balances: Map<string, number>;
   /** The reqIds that were decided without an entry of their own. */
   keys: Map<string, string>;
-  tasks: Map<string, { status: string; deliverAt: number }>;
+  tasks: Map<string, { status: string; deliverAt: number | null }>;
   failures: Failure[];
   /** How many events the retry job has found missing, and sent again. */
   recovered: number;

@@ -10,6 +10,10 @@ export class Unclaimed<T> {
     }
   }
 
+  has(key: string): boolean {
+    return this.byKey.has(key);
+  }
+
   claim(key: string): T[] {
     const group = this.byKey.get(key) ?? [];
     this.byKey.delete(key);

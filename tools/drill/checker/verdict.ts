@@ -18,5 +18,7 @@ export interface Problem {
 
 export interface Verdict {
   counts: Record<string, number>;
+  /** Messages that could have had no effect, and that a purge or a wipe took for good. */
+  excused: number;
   problems: Problem[];
 }

@@ -1,5 +1,6 @@
 // Faults in which the broker loses what it has confirmed.
 import { createHash } from "node:crypto";
+import { WAIT_LIMIT_MS } from "../bounded-waits.js";
 import { ALERT_AFTER_MS } from "../rig/settings.js";
 import type { Fault, FaultContext } from "./fault.js";
 import { everyLink } from "./links.js";
@@ -24,11 +25,18 @@ async function awaitRawMessages({ foreignService, db, wait }: FaultContext): Pro
   );
 }
 
-/** Lets events pile up with no consumer, has `lose` remove them, and sees one that was among them arrive. */
-async function loseQueued(context: FaultContext, lose: () => Promise<string>): Promise<string> {
-  const { foreignService, links, wait, random, db, probe, awaitRecovery, losses } = context;
+/** Lets events pile up with no consumer, and has `lose` remove them. Their receipts may meet the next faults. */
+async function loseQueued(
+  context: FaultContext,
+  lose: (lost: () => void) => Promise<string>,
+): Promise<string> {
+  const { foreignService, links, wait, random, db, probe, losses } = context;
   foreignService.avoidsBroker = true;
   try {
+    // Each loss must have a digest of its own.
+    const last = losses.at(-1)?.witness;
+    const applied = "SELECT FROM points_change_record WHERE req_id = $1";
+    if (last) await wait.atMost(WAIT_LIMIT_MS, async () => (await db.query(applied, [last])).rowCount);
     await awaitRawMessages(context);
     for (const link of links.rabbit.consumers) link.cut();
     await wait.until(
@@ -38,17 +46,7 @@ async function loseQueued(context: FaultContext, lose: () => Promise<string>): P
     await wait.pause(random.between(200, 1_000));
     const witness = await wait.until("a confirmed send", () => probe("amqp"));
     await wait.until("the queue to fill", async () => (await foreignService.lookAtQueue())?.messageCount);
-    losses.push({ time: Date.now() });
-    const hit = await lose();
-    for (const link of links.rabbit.consumers) link.restore();
-    const since = Date.now();
-    await awaitRecovery();
-    await wait.until(`${witness} to be sent again`, async () => {
-      const sentAgain =
-        "SELECT FROM points_change_record JOIN retry_message USING (req_id) WHERE req_id = $1";
-      return (await db.query(sentAgain, [witness])).rowCount;
-    });
-    return `${hit}; one was back within ${((Date.now() - since) / 1000).toFixed(1)} s`;
+    return await lose(() => losses.push({ time: Date.now(), witness }));
   } finally {
     for (const link of links.rabbit.consumers) link.restore();
     foreignService.avoidsBroker = false;
@@ -56,9 +54,13 @@ async function loseQueued(context: FaultContext, lose: () => Promise<string>): P
 }
 
 export const purgeQueue: Fault = {
-  seconds: 7,
+  seconds: 5,
   inflict: (context) =>
-    loseQueued(context, async () => `${await context.foreignService.purgeQueue()} purged`),
+    loseQueued(context, async (lost) => {
+      const purged = await context.foreignService.purgeQueue();
+      lost();
+      return `${purged} purged`;
+    }),
 };
 
 /**
@@ -66,9 +68,9 @@ export const purgeQueue: Fault = {
  * when the listener has emptied that queue until it has bound a new one, and no timer or change may go missing.
  */
 export const wipeRabbit: Fault = {
-  seconds: 16,
+  seconds: 12,
   inflict: (context) =>
-    loseQueued(context, async () => {
+    loseQueued(context, async (lost) => {
       const { foreignService, wait, rabbits, deleteRabbitData } = context;
       const links = everyLink(context, "rabbit");
       let wiped: number | undefined;
@@ -81,6 +83,7 @@ export const wipeRabbit: Fault = {
           wiped = (await foreignService.lookAtQueue())?.messageCount;
           await rabbits[0].crash();
           await deleteRabbitData();
+          lost();
           restarted = rabbits[0].start();
           // It is awaited at the end.
           restarted.catch(() => {});

@@ -45,6 +45,7 @@ export function cancelled(scene: Scene): Story {
       {
         kind: "cancelled",
         reqId: event.reqId,
+        sentAt: scene.now,
         deliverAt,
         cancel: { reqId: cancel.reqId, message: JSON.stringify(cancel) },
         otherwise: effect,
