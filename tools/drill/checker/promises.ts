@@ -72,6 +72,7 @@ class Audit {
     };
     return {
       counts: { ...this.counts, ...reached },
+      excused: this.withoutEffect,
       problems: [...this.problems, ...this.limits.problems()],
     };
   }
