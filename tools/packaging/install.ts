@@ -14,7 +14,7 @@ const OLDEST_NODE = "20.19.0";
 
 /** Installs into an empty folder, and gives the path of `points`. */
 export async function install(form: Form, folder: string): Promise<string> {
-  const source = form === "git" ? `git+${pathToFileURL(CHECKOUT)}` : await pack(folder);
+  const source = form === "git" ? `git+${pathToFileURL(CHECKOUT)}` : await pack(CHECKOUT, folder);
   if (form === "global") {
     await npmInstall(["--global", "--prefix", folder, source], folder);
     return join(folder, "bin/points");
@@ -34,11 +34,12 @@ export async function installInProject(
   await checkEngines(folder);
 }
 
-async function pack(folder: string): Promise<string> {
+/** Gives the path of the tarball, which is put in `folder`. */
+export async function pack(clone: string, folder: string): Promise<string> {
   const [{ filename }] = JSON.parse(
-    await run(["npm", "pack", "--json", "--pack-destination", folder], CHECKOUT),
+    await run(["npm", "pack", "--json", "--pack-destination", folder], clone),
   );
-  return `./${filename}`;
+  return join(folder, filename);
 }
 
 /** Anybody may publish under the workspaces' names, so they get a registry that must never be asked. */

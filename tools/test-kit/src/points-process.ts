@@ -19,11 +19,14 @@ interface Options {
   /** By default not the checkout, whose `.env` may name a real ledger. */
   cwd?: string;
   nodeArgs?: string[];
+  /** An installed `points`, in place of the checkout's. */
+  bin?: string;
 }
 
 /** The built command, with these settings and none from our own environment. */
-function spawnPoints(args: string[], env: Env, { cwd = tmpdir(), nodeArgs = [] }: Options): ChildProcess {
-  return spawn(process.execPath, [...nodeArgs, POINTS_BIN, ...args], {
+function spawnPoints(args: string[], env: Env, options: Options): ChildProcess {
+  const { cwd = tmpdir(), nodeArgs = [], bin = POINTS_BIN } = options;
+  return spawn(process.execPath, [...nodeArgs, bin, ...args], {
     cwd,
     env: { PATH: process.env.PATH, ...env },
   });

@@ -1,0 +1,46 @@
+// Each user has something unfinished when 0.1 stops. The balances follow from the manual's default rules.
+
+interface Story {
+  /** Sent while 0.1 gives up on a failure at once, so that it is exhausted. */
+  early?: object[];
+  /** Sent while 0.1 has no scheduler, and the usual retries. */
+  late?: object[];
+  /** Sent once 0.2 runs. */
+  after?: object[];
+  balance: number;
+}
+
+const add = (reqId: string, point: number, more = {}) => ({ reqId, type: "ADD", point, ...more });
+const recharge = (reqId: string) => ({ reqId, type: "RECHARGE", orderNo: reqId, amount: "100.00" });
+const refund = (of: string) => ({ reqId: `refund:${of}`, type: "REFUND", refReqId: of, amount: "40.00" });
+
+/** `soon` passes while no scheduler runs. */
+export function stories(soon: number): Record<string, Story> {
+  const nextYear = soon + 365 * 86_400_000;
+  return {
+    "refund-pending": { late: [refund("p")], after: [recharge("p")], balance: 60 },
+    "refund-exhausted": { early: [refund("x")], after: [recharge("x")], balance: 60 },
+    "refund-overtaken": { early: [refund("o")], late: [recharge("o")], balance: 60 },
+    "refund-later": { early: [recharge("l")], after: [refund("l"), recharge("l")], balance: 60 },
+    short: { late: [{ reqId: "s", type: "DEDUCT", point: 30 }], after: [add("s+", 50)], balance: 20 },
+    failed: { early: [add("f", 9)], balance: 9 },
+    invalid: {
+      early: [{ ...recharge("i"), type: "CHARGING", payMethod: "SHELLS" }, add("i+", 1)],
+      balance: 1,
+    },
+    delayed: { late: [add("d", 88, { deliverAt: soon })], balance: 88 },
+    cancelled: {
+      late: [add("c", 88, { deliverAt: nextYear }), add("c+", 2)],
+      after: [{ reqId: "c-", type: "CANCEL", refReqId: "c" }],
+      balance: 2,
+    },
+    expiring: {
+      late: [add("e", 100, { expiresAt: soon }), add("e+", 50), { reqId: "e-", type: "DEDUCT", point: 30 }],
+      balance: 50,
+    },
+    timer: {
+      late: [add("t+", 3), { reqId: "t", type: "TIMER", topic: "order.close", deliverAt: soon }],
+      balance: 3,
+    },
+  };
+}
