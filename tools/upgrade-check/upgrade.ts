@@ -18,7 +18,7 @@ const eventually = (check: () => Promise<unknown>) => waitUntil(check, AbortSign
 
 /**
  * Follows CHANGELOG.md from a running 0.1, and gives the number of entries. If `careless`, roles of 0.1 are left
- * running, and the service's database is not migrated but listed in OUTBOX_URLS.
+ * running, and the service's database is listed in OUTBOX_URLS before it is migrated.
  */
 export async function upgrade(servers: Servers, releases: Releases, careless: boolean): Promise<number> {
   const name = careless ? "careless" : "careful";
@@ -44,7 +44,10 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
     Number((await db.query(`SELECT count(*) FROM ${rows}`)).rows[0].count);
   const exists = (rows: string, db = ledger) =>
     eventually(async () => assert.ok(await count(rows, db), rows));
-  const [broker, redis] = [await connect(servers.rabbit.url), new Redis(servers.redis.url)];
+  const [broker, redis] = [
+    await connect(servers.rabbit.url),
+    new Redis(servers.redis.url, { retryStrategy: null }),
+  ];
   const channel = await broker.createChannel();
 
   console.log("Running 0.1");
@@ -89,15 +92,18 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
   if (careless) {
     const entries = await count("points_change_record");
     assert.match(String((await fencedOff)?.error), /column "source" does not exist/);
-    for (const role of ["consumer", "scheduler", "api", "retry-job"])
+    for (const role of ["consumer", "retry-job"])
       await assert.rejects(old.start(role), /ended with 1 .*not been migrated to this version/);
     await assert.rejects(old.call(["migrate"]), /already exists/);
     assert.equal(await count("points_change_record"), entries, "0.1 wrote to the migrated ledger");
+    const { lines } = await current.start("retry-job", { OUTBOX_URLS: service.DATABASE_URL });
+    await Promise.all(["consumer", "scheduler"].map((role) => current.start(role)));
+    await eventually(async () => assert.match(JSON.stringify(lines), /run `points migrate --producer-only`/));
+    await current.call(["migrate", "--producer-only"], service);
   } else {
     await current.call(["migrate", "--producer-only"], service);
-    await current.start("retry-job", service);
+    await Promise.all([current.start("run"), current.start("retry-job", service)]);
   }
-  await current.start("run", { OUTBOX_URLS: careless ? service.DATABASE_URL : "" });
   await tell("after");
   await Promise.all(forgotten.map((role) => role.stop()));
   for (const reason of ["waiting", "failed"]) await current.call(["failures", "replay", "--reason", reason]);
