@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { fileURLToPath } from "node:url";
 import { type Database, migrate, openDatabase, type TableSet } from "@points-ledger/postgres";
 import { inject, onTestFinished } from "vitest";
+import { copyDatabase, MIGRATIONS_DIR, TEMPLATE } from "./template.js";
 
-export const MIGRATIONS_DIR = fileURLToPath(new URL("../../../migrations", import.meta.url));
+export { MIGRATIONS_DIR };
 
 export function uniqueName(): string {
   return `t${randomBytes(6).toString("hex")}`;
@@ -14,14 +14,9 @@ export async function createDatabase(
   tables: TableSet[] = ["retry", "ledger"],
   serverUrl = inject("servers").postgresUrl,
 ): Promise<Database> {
-  const url = new URL(serverUrl);
-  url.pathname = uniqueName();
-  const server = openDatabase(serverUrl, { patient: true });
-  await server.query(`CREATE DATABASE ${url.pathname.slice(1)}`);
-  await server.close();
-
-  const db = openDatabase(url.href);
+  const hasTemplate = tables.length === 2 && serverUrl === inject("servers").postgresUrl;
+  const db = openDatabase(await copyDatabase(serverUrl, hasTemplate ? TEMPLATE : "template1", uniqueName()));
   onTestFinished(() => db.close());
-  if (tables.length > 0) await migrate(db, MIGRATIONS_DIR, tables);
+  if (!hasTemplate && tables.length > 0) await migrate(db, MIGRATIONS_DIR, tables);
   return db;
 }

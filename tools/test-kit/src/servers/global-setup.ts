@@ -1,5 +1,6 @@
 import type { ProvidedContext } from "vitest";
 import type { TestProject } from "vitest/node";
+import { createTemplate } from "../template.js";
 import { startServers } from "./all-servers.js";
 import { CHROMIUM } from "./chromium.js";
 import { MARIADB } from "./mariadb.js";
@@ -16,6 +17,7 @@ declare module "vitest" {
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   await installAhead([CHROMIUM, PGBOUNCER], [MARIADB]);
   const { postgres, redis, rabbit, dispose } = await startServers();
+  await createTemplate(postgres.url).catch((error) => dispose().then(() => Promise.reject(error)));
   const urls: ProvidedContext["servers"] = {
     postgresUrl: postgres.url,
     redisUrl: redis.url,
