@@ -15,6 +15,8 @@ export class Resender {
   /** Oldest first. */
   private readonly unrecorded = new Set<HeldWork>();
   private claimAt = 0;
+  /** An outage's backlog is being sent. New outbox rows then get every other page, or they would wait for all of it. */
+  private newRowsNext = false;
 
   constructor(
     private readonly sender: Sender,
@@ -30,10 +32,14 @@ export class Resender {
     if (publisher.upSince === undefined) return CLAIM_EVERY_MS;
     if (performance.now() < this.claimAt && !(await anyFellDue(db, clock() - LOOK_BACK_MS, clock())))
       return LOOK_EVERY_MS;
-    const claims = await db.transaction((tx) => claimDue(tx, this.pageSize, clock(), leaseMsFor(publisher)));
-    const isFull = claims.length === this.pageSize;
-    this.claimAt = isFull ? 0 : performance.now() + CLAIM_EVERY_MS;
-    if (claims.length === 0) return LOOK_EVERY_MS;
+    const among = this.newRowsNext ? "neverFailed" : "all";
+    const claims = await db.transaction((tx) =>
+      claimDue(tx, this.pageSize, clock(), leaseMsFor(publisher), among),
+    );
+    const more = claims.length === this.pageSize || this.newRowsNext;
+    this.newRowsNext = more && claims.some(({ reason }) => reason !== null);
+    this.claimAt = more ? 0 : performance.now() + CLAIM_EVERY_MS;
+    if (claims.length === 0) return more ? 0 : LOOK_EVERY_MS;
     const page = { count: claims.length, since: clock() };
     this.unrecorded.add(page);
     this.pages.add(
@@ -50,7 +56,7 @@ export class Resender {
         )
         .finally(() => this.unrecorded.delete(page)),
     );
-    return isFull ? 0 : LOOK_EVERY_MS;
+    return more ? 0 : LOOK_EVERY_MS;
   }
 
   held(): HeldWork | undefined {

@@ -54,6 +54,18 @@ test("a row whose transaction was open for an hour is sent too", async () => {
   await expect.poll(() => received).toHaveLength(2);
 });
 
+test("a new row does not wait behind the sends that an outage has left", async () => {
+  const site = await createSite({ RETRY_PAGE_SIZE: "10" });
+  const [received] = [await spy(site), await mailOf(site)];
+  await site.db.query(
+    "INSERT INTO retry_message (content, reason) SELECT n, 'broker_unreachable' FROM generate_series(1, 200) AS n",
+  );
+  await insert(site, "new");
+  await retryJobOf(site);
+  await expect.poll(() => received).toHaveLength(201);
+  expect(received.findIndex(({ content }) => String(content) === '"new"')).toBeLessThan(20);
+});
+
 test("three jobs send each of many rows once; a bad address or an oversized row holds up no other", async () => {
   const site = await createSite();
   const [received] = [await spy(site), await mailOf(site)];

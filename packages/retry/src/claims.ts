@@ -29,17 +29,29 @@ function dueAfterClaim(now: number, leaseMs: number): number {
   return (next(newRow(1, now), { kind: "claimed", now, leaseMs }) as Step).nextRetryTime;
 }
 
-function claimWhere(condition: string): string {
+function claimWhere(condition: string, order = "next_retry_time, id"): string {
   return `UPDATE retry_message SET lease = $1, next_retry_time = $2
     WHERE id = ANY(ARRAY(
       SELECT id FROM retry_message WHERE ${CLAIMABLE} AND next_retry_time <= $3 AND ${condition}
-      ORDER BY next_retry_time, id LIMIT $4 FOR UPDATE SKIP LOCKED))
+      ORDER BY ${order} LIMIT $4 FOR UPDATE SKIP LOCKED))
     RETURNING ${CLAIM}`;
 }
 
-export async function claimDue(tx: Sql, limit: number, now: number, leaseMs: number): Promise<Claim[]> {
+const CLAIM_OF = {
+  all: claimWhere("true"),
+  // In the order of `retry_message_failed`, so that it reads none of the rows that have failed.
+  neverFailed: claimWhere("reason IS NULL", "reason, status, id"),
+};
+
+export async function claimDue(
+  tx: Sql,
+  limit: number,
+  now: number,
+  leaseMs: number,
+  among: keyof typeof CLAIM_OF = "all",
+): Promise<Claim[]> {
   const leaseEnd = new Date(dueAfterClaim(now, leaseMs));
-  const claims = await tx.query<Claim>(claimWhere("true"), [randomUUID(), leaseEnd, new Date(now), limit]);
+  const claims = await tx.query<Claim>(CLAIM_OF[among], [randomUUID(), leaseEnd, new Date(now), limit]);
   return claims.sort((a, b) => a.id - b.id);
 }
 
