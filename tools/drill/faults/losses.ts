@@ -30,7 +30,7 @@ async function loseQueued(
   context: FaultContext,
   lose: (lost: () => void) => Promise<string>,
 ): Promise<string> {
-  const { foreignService, links, wait, random, db, probe, losses } = context;
+  const { foreignService, links, wait, random, db, probe, awaitRecovery, losses } = context;
   foreignService.avoidsBroker = true;
   try {
     // Each loss must have a digest of its own.
@@ -46,7 +46,11 @@ async function loseQueued(
     await wait.pause(random.between(200, 1_000));
     const witness = await wait.until("a confirmed send", () => probe("amqp"));
     await wait.until("the queue to fill", async () => (await foreignService.lookAtQueue())?.messageCount);
-    return await lose(() => losses.push({ time: Date.now(), witness }));
+    const hit = await lose(() => losses.push({ time: Date.now(), witness }));
+    for (const link of links.rabbit.consumers) link.restore();
+    // Until a consumer has bound the queue again, the broker would confirm raw messages and drop them.
+    await awaitRecovery();
+    return hit;
   } finally {
     for (const link of links.rabbit.consumers) link.restore();
     foreignService.avoidsBroker = false;
