@@ -7,16 +7,13 @@ import { obstacleInConditions } from "../rules/obstacle.js";
 import type { Occasion } from "../rules/occasion.js";
 import type { Rule } from "../rules/rule.js";
 import type { Award, Counts, Detail } from "./facts.js";
-import { askForTallies, countOf } from "./tallies.js";
+import { countOf } from "./tallies.js";
 import type { Turn } from "./turn.js";
 import type { Planning } from "./types/index.js";
 
 export function needsOfAwards(turn: Turn<Earning>): Planning | undefined {
   const { event, set, account, time, circumstances } = turn;
-  askForTallies(turn, time);
   const { limitedBeyondDay, readsFirst } = rulesOn(circumstances.rules, event.type);
-  if (limitedBeyondDay.length === 0 && !readsFirst) return undefined;
-
   const local = circumstances.calendar.localTime(time);
   const mayApply = (rule: Rule): boolean =>
     !obstacleInConditions(rule, { event, time, local, first: false }) ||
@@ -27,12 +24,15 @@ export function needsOfAwards(turn: Turn<Earning>): Planning | undefined {
     for (const scope of scopesOf(rule)) {
       if (scope === "everybody") budgeted.push(rule);
       else if (scope === "user") readsTotals = true;
-      else if (scope !== "day") {
-        const days = circumstances.calendar.daysOf(scope, local.day);
-        set.needs.ask("tally", { userId: account.userId, day: days[0] as string, through: days.at(-1) });
-      }
+      else if (scope !== "day")
+        set.tallies.askForDaysAround(
+          account.userId,
+          local.day,
+          circumstances.calendar.daysOf(scope, local.day),
+        );
     }
   }
+  set.tallies.askForDay(account.userId, local.day);
   if (readsTotals && account.stored.seq === 0) account.mark({ totals: { awarded: [], standing: [] } });
   const lacksTotals = readsTotals && !account.marks?.totals;
   return lacksTotals || budgeted.length > 0 ? needsBeyondDays(turn, lacksTotals, budgeted) : undefined;

@@ -1,6 +1,6 @@
 import type { Counts, RuleTotal, Tally } from "./facts.js";
 import { Groups } from "./groups.js";
-import type { Needs } from "./needs.js";
+import type { Days, Needs } from "./needs.js";
 
 /** In place of a day, on the sum of all of a user's tallies. */
 export const EVER = "ever";
@@ -20,11 +20,14 @@ export class TallySet {
     for (const { rule, points } of ruleTotals) this.storedByRule.set(rule, points);
   }
 
-  /** The day is empty, unless a stored row comes to replace this one. */
   askForDay(userId: string, day: string): void {
-    if (this.known.get(day, userId)) return;
-    this.known.put(day, userId, { userId, day, awarded: [], standing: [] });
-    this.needs.ask("tally", { userId, day });
+    if (this.expect(userId, day)) this.needs.ask("tally", { userId, day });
+  }
+
+  /** `days` follow one another. They include `day`, which therefore needs no look-up of its own. */
+  askForDaysAround(userId: string, day: string, days: string[]): void {
+    this.expect(userId, day);
+    this.needs.ask("tally", spanOf(userId, days));
   }
 
   ofDay(userId: string, day: string): Tally {
@@ -33,10 +36,14 @@ export class TallySet {
     return tally;
   }
 
-  /** `days` follow one another. */
   ofDays(userId: string, days: string[]): Tally[] {
-    this.needs.require("tally", { userId, day: days[0] as string, through: days.at(-1) });
-    return days.map((day) => this.known.get(day, userId)).filter((tally) => tally !== undefined);
+    this.needs.require("tally", spanOf(userId, days));
+    const tallies: Tally[] = [];
+    for (const day of days) {
+      const tally = this.known.get(day, userId);
+      if (tally) tallies.push(tally);
+    }
+    return tallies;
   }
 
   /** As they were before the batch. */
@@ -67,4 +74,15 @@ export class TallySet {
       ruleTotals: [...this.addedByRule].flatMap(([rule, points]) => (points === 0 ? [] : { rule, points })),
     };
   }
+
+  /** The day is empty, unless a stored row comes to replace this one. False if it was known already. */
+  private expect(userId: string, day: string): boolean {
+    if (this.known.get(day, userId)) return false;
+    this.known.put(day, userId, { userId, day, awarded: [], standing: [] });
+    return true;
+  }
+}
+
+function spanOf(userId: string, days: string[]): Days {
+  return { userId, day: days[0] as string, through: days.at(-1) };
 }

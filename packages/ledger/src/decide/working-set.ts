@@ -311,5 +311,6 @@ function placeOf({ seq, until }: Withheld): string {
 }
 
 function soonestDeadlines(rows: Withheld[]): Withheld[] {
+  if (rows.length < 2) return rows;
   return rows.sort((a, b) => a.until - b.until || a.seq - b.seq).slice(0, MOST_WITHHELD);
 }

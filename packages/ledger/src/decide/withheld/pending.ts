@@ -6,6 +6,8 @@ import type { Share } from "../refunds/kept.js";
 import type { Turn } from "../turn.js";
 import { lastingIn, type Points, takeAgain } from "./moves.js";
 
+const NONE: Points = { points: 0, draws: [] };
+
 /** For a share of the next entry that has just been added to the account. */
 export function makePending(
   { set, account, event }: Turn<UserEvent>,
@@ -17,18 +19,18 @@ export function makePending(
   if (expiresAt === undefined) account.lasting -= points;
   else account.draw(points, [account.lot(seq, expiresAt)]);
   const row = set.withheldOf(account, seq).find((other) => other.until === until);
-  const before = row ?? {
+  const all = plus(row ?? NONE, seq, expiresAt, points);
+  set.putWithheld(account, {
     userId,
     seq,
     reqId,
     orderNo,
     kind: "pending",
     until,
+    points: all.points,
+    draws: all.draws,
     lapsed: false,
-    points: 0,
-    draws: [],
-  };
-  set.putWithheld(account, { ...before, ...plus(before, seq, expiresAt, points) });
+  });
 }
 
 /**
@@ -45,7 +47,7 @@ export function takePending(
   const row = set.withheldOf(account, seq).find(({ until }) => until === usableAt);
   const wanted = row ? Math.min(points, pointsOf(row, expiresAt)) : 0;
   if (!row || wanted <= 0) return { taken: 0, written: 0 };
-  const some = plus({ points: 0, draws: [] }, seq, expiresAt, wanted);
+  const some = plus(NONE, seq, expiresAt, wanted);
   const taken = row.lapsed ? takeAgain(set, account, row, some, time).points : wanted;
   set.putWithheld(account, { ...row, ...plus(row, seq, expiresAt, -taken) });
   return { taken, written: row.lapsed ? 0 : taken };
