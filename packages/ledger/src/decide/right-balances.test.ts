@@ -46,6 +46,15 @@ describe("a take-back that is displaced after its lasting points have been spent
   );
 });
 
+describe("a gift that has repaid a debt stays used, whichever way later refunds move the take-backs", () => {
+  const inDebt = [gift(5, 30), add(5), gift(5, 30), deduct(5), refund(1), deduct(5), refund(2)];
+  const repaid = [...inDebt, gift(5, 1), add(5), 2];
+  table([
+    ["part of a spend, then an earn", [...repaid, refund(6, { point: 1 }), refund(3)], 1],
+    ["the earn, then part of the spend", [...repaid, refund(3), refund(6, { point: 1 })], 1],
+  ]);
+});
+
 describe("a take-back remembers what it drew on", () => {
   const spentGift = [add(100), gift(100, 1), deduct(100)];
   table([

@@ -199,7 +199,10 @@ function drawOnTheRest(account: Account, claim: Claim, hidden: number, notYet: n
   takeFrom(arrived);
   const byArrival = valid.toSorted((a, b) => a.seq - b.seq);
   takeFrom(byArrival.filter((lot) => lot.seq <= (claim.ranOutAt ?? Infinity)));
-  takeLasting(Math.min(hadLasting - claim.lasting, account.lasting - notYet));
+  const repaid = Math.min(hadLasting - claim.lasting, account.lasting - notYet);
+  // No lasting credit repaid it ahead of the lots that it takes now.
+  if (left > 0 && repaid <= 0) claim.ranOutAt = undefined;
+  takeLasting(repaid);
   takeFrom(byArrival);
   // The entry that is being decided may bring a lot too.
   if (left > 0) claim.ranOutAt = account.seq + 1;
