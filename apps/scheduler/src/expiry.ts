@@ -1,5 +1,5 @@
 import type { Intake } from "@points-ledger/intake";
-import { type OverdueCursor, overdueLots } from "@points-ledger/ledger";
+import { type OverdueCursor, overdueDeadlines } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { type Clock, InFlight } from "@points-ledger/runtime";
 
@@ -23,7 +23,7 @@ export class Expiry {
   async runOnce(stopping?: AbortSignal): Promise<boolean> {
     await this.inHand.below(MOST_IN_HAND, stopping);
     if (stopping?.aborted) return false;
-    const lots = await this.db.transaction((tx) => overdueLots(tx, this.clock(), PAGE, this.after));
+    const lots = await this.db.transaction((tx) => overdueDeadlines(tx, this.clock(), PAGE, this.after));
     for (const { userId } of lots) {
       if (this.expiring.has(userId)) continue;
       this.expiring.add(userId);

@@ -31,7 +31,7 @@ export * from "./simulation/simulate.js";
 export { PeriodTooLongError } from "./simulation/tallies.js";
 export { lockedAccounts } from "./store/accounts.js";
 export { type Activity, purgeActivity, readActivity } from "./store/activity.js";
-export { type OverdueCursor, overdueLots } from "./store/overdue.js";
+export { type OverdueCursor, overdueDeadlines } from "./store/overdue.js";
 export {
   applyRules,
   MOST_RULES_BYTES,

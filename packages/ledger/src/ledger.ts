@@ -31,7 +31,7 @@ export class Ledger {
   /** The outcomes are true once `tx` commits. If it loses a race for a key, run the transaction again. */
   async post(tx: Transaction, postings: Posting[]): Promise<Posted> {
     const batch = new Batch(postings);
-    const { rules, version, isFeedOn } = await lockAndLoad(tx, batch, postings, this.rules);
+    const { rules, version, isFeedOn } = await lockAndLoad(tx, batch, this.rules);
     // Read after any wait for locks, so that points which expired meanwhile cannot be spent.
     const now = this.clock();
     const circumstances = { now, calendar: this.calendar, rules, rulesVersion: version };

@@ -20,7 +20,7 @@ export class Batch {
   private readonly businessKeys: (string | undefined)[];
   private readonly turns: Turn[] = [];
 
-  constructor(private readonly postings: Posting[]) {
+  constructor(readonly postings: Posting[]) {
     const { set } = this;
     const { needs } = set;
     this.businessKeys = postings.map((posting) => {

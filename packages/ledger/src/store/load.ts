@@ -3,7 +3,6 @@ import { readTogether, type Sql } from "@points-ledger/postgres";
 import type { Batch } from "../decide/batch.js";
 import type { Facts } from "../decide/facts.js";
 import type { Requests, Unread } from "../decide/needs.js";
-import type { Posting } from "../decide/posting.js";
 import type { WorkingSet } from "../decide/working-set.js";
 import { feedExchange } from "../feed/switch.js";
 import { lockAccounts, readAccounts } from "./accounts.js";
@@ -71,8 +70,7 @@ function readAll(sql: Sql, unread: Unread, now?: number, readers = READERS): Pro
 /** The first round trip: locks the accounts, then reads the rules in force and whatever the postings name. */
 export async function lockAndLoad(
   tx: Sql,
-  { set, userIds }: Batch,
-  postings: Posting[],
+  { set, userIds, postings }: Batch,
   rules: RulesCache,
 ): Promise<RulesVersion & { isFeedOn: boolean }> {
   // Separate statements, so that the last sees what was committed while the others waited for their locks.

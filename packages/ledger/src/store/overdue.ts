@@ -43,7 +43,7 @@ export async function loadRestOfOverdue(tx: Sql, set: WorkingSet, first: Lot[], 
 export type OverdueCursor = Pick<Lot, "userId" | "expiresAt">;
 
 /** A page of overdue lots and of withheld points whose deadline has come, the longest overdue first. */
-export function overdueLots(
+export function overdueDeadlines(
   tx: Sql,
   now: number,
   limit: number,
