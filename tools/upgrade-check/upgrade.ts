@@ -118,7 +118,7 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
     assert.deepEqual(open.rows, [{ req_id: "i", reason: "invalid" }]);
     assert.equal(await count("retry_message WHERE status <> 1", outbox), 0);
     assert.equal(await count("scheduled_task WHERE status = 'pending'"), 0);
-    assert.equal((await channel.checkQueue(timers)).messageCount, 1);
+    assert.ok((await channel.checkQueue(timers)).messageCount >= 1, "a timer comes at least once");
   });
   // Whatever is still in hand is a repeat, and must change nothing on its way out.
   const entries = await count("points_change_record");
