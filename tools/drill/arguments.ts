@@ -6,6 +6,7 @@ const ROUNDS = 3;
 
 export interface Arguments {
   events: number;
+  backlog: number;
   seed: number;
   cluster: boolean;
   plan: PlannedFault[];
@@ -22,6 +23,7 @@ export function readArguments(): Arguments {
     .description("Sends events through a private deployment while breaking it, and checks every promise.")
     .option("--events <count>", "send at least this many", wholeNumber, 500_000)
     .option("--faults <count>", `inflict this many (default: ${ROUNDS} of each kind)`, wholeNumber)
+    .option("--backlog <count>", "slow the flow while this many events are on their way", wholeNumber, 5_000)
     .option("--seed <number>", "repeat the events and faults of a run (default: random)", wholeNumber)
     .option("--cluster", "use three RabbitMQ nodes and three lock nodes", false)
     .option("--only <kinds>", "inflict only these kinds, separated by commas")
@@ -29,12 +31,13 @@ export function readArguments(): Arguments {
     .parse();
   const given = command.opts<{
     events: number;
+    backlog: number;
     faults?: number;
     seed?: number;
     cluster: boolean;
     only?: string;
   }>();
-  const { events, cluster, seed = randomInt(1_000_000) } = given;
+  const { events, backlog, cluster, seed = randomInt(1_000_000) } = given;
 
   const known = faultKinds(cluster);
   const names = given.only?.split(",") ?? [...known.keys()];
@@ -42,5 +45,11 @@ export function readArguments(): Arguments {
   if (unknown !== undefined)
     command.error(`error: "${unknown}" is not one of the kinds: ${[...known.keys()].join(", ")}`);
   const kinds = new Map([...known].filter(([name]) => names.includes(name)));
-  return { events, seed, cluster, plan: planFaults(kinds, given.faults ?? ROUNDS * kinds.size, seed) };
+  return {
+    events,
+    backlog,
+    seed,
+    cluster,
+    plan: planFaults(kinds, given.faults ?? ROUNDS * kinds.size, seed),
+  };
 }

@@ -35,7 +35,12 @@ beforeAll(async () => {
   teardown.add(() => rm(folder, { recursive: true }));
   rig = await startRig({ cluster: false, folder, teardown, interrupted: interruption.signal });
   const kinds = new Map([...faultKinds(false)].filter(([kind]) => KINDS.includes(kind)));
-  result = await runDrill(rig, { events: EVENTS, seed: SEED, plan: planFaults(kinds, kinds.size, SEED) });
+  result = await runDrill(rig, {
+    events: EVENTS,
+    backlog: EVENTS,
+    seed: SEED,
+    plan: planFaults(kinds, kinds.size, SEED),
+  });
   // The tests below lock the tables, and must find them as the drill left them.
   await Promise.all(rig.roles.map((role) => role.kill()));
 }, 600_000);

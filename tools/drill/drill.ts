@@ -8,16 +8,16 @@ import { Random } from "./random.js";
 import { measureRecovery, type Recovery } from "./recovery.js";
 import type { Rig } from "./rig/rig.js";
 import { settle } from "./settle.js";
-import { Traffic } from "./traffic/traffic.js";
+import { LEAST_PER_SECOND, Traffic } from "./traffic/traffic.js";
 
 /** Events go on being sent for about this long after the last fault. */
 const TAIL_SECONDS = 3;
-/** At a lower rate a fault would wait long for a send to disturb. So a small drill sends more than it was asked to. */
-const LEAST_PER_SECOND = 100;
 
 export interface DrillOptions {
   /** At least this many: the flow never stops while there are faults to come. */
   events: number;
+  /** While this many are on their way, the flow is at its least. */
+  backlog: number;
   seed: number;
   plan: PlannedFault[];
   onFault?(fault: InflictedFault, sent: number): void;
@@ -43,7 +43,7 @@ export interface DrillResult {
 
 /** Rejects if a server does not come back, or a process dies that no fault killed. */
 export async function runDrill(rig: Rig, options: DrillOptions): Promise<DrillResult> {
-  const traffic = new Traffic(rig, options.seed);
+  const traffic = new Traffic(rig, options.seed, options.backlog);
   try {
     const faults = await sendUnderFaults(rig, traffic, options);
     traffic.perSecond = 0;

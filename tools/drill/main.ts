@@ -16,7 +16,7 @@ const began = Date.now();
 const shortened = Object.entries(SHORTENED).map(([name, value]) => `${name}=${value}`);
 console.log(
   `Seed ${options.seed}: at least ${options.events.toLocaleString("en-US")} events under ` +
-    `${options.plan.length} faults, on ${cluster ? "a cluster" : "single servers"}.\n` +
+    `${options.plan.length} faults, on ${cluster ? "a cluster" : "single servers"}, with a backlog of up to ${options.backlog}.\n` +
     `Default settings, except ${shortened.join(" ")}\n`,
 );
 

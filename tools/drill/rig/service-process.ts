@@ -14,7 +14,7 @@ const DATABASE_TIMEOUT_MS = 3_000;
  * Transactions beyond this many wait here. If they timed out in the pool's queue, their retries would swamp the
  * machine.
  */
-const TRANSACTIONS_AT_ONCE = 8;
+const TRANSACTIONS_AT_ONCE = 16;
 
 process.on("disconnect", () => process.exit(1));
 const [{ lane, journal, options, postgresUrls, mysqlUrl }] = (await once(process, "message")) as [
@@ -27,7 +27,11 @@ type Sender = (event: EventInput, rollBack: boolean) => Promise<Answer>;
 
 /** As a service in another language does it, with none of our code. */
 function mysqlSender(): Sender {
-  const pool = createPool({ uri: mysqlUrl, connectTimeout: DATABASE_TIMEOUT_MS });
+  const pool = createPool({
+    uri: mysqlUrl,
+    connectionLimit: TRANSACTIONS_AT_ONCE,
+    connectTimeout: DATABASE_TIMEOUT_MS,
+  });
   return async (event, rollBack) => {
     const connection = await pool.getConnection();
     try {
@@ -50,6 +54,7 @@ async function producerSender(): Promise<Sender> {
   const pools = postgresUrls.map((connectionString) =>
     new pg.Pool({
       connectionString,
+      max: TRANSACTIONS_AT_ONCE,
       connectionTimeoutMillis: DATABASE_TIMEOUT_MS,
       query_timeout: DATABASE_TIMEOUT_MS,
       idleTimeoutMillis: DATABASE_TIMEOUT_MS,

@@ -8,6 +8,9 @@ import { applied, type Message } from "./story.js";
 const TICK_MS = 20;
 /** While the producers owe this many answers, no story begins: a slow machine takes longer, in bounded memory. */
 const MOST_UNANSWERED = 20_000;
+/** At a lower rate a fault would wait long for a send to disturb. So a small drill sends more than it was asked to. */
+export const LEAST_PER_SECOND = 100;
+const TRACE_EVERY_MS = 200;
 /** After a stall, the traffic catches up on at most this much time, so that it does not come in one burst. */
 const LONGEST_TICK_MS = 500;
 
@@ -20,6 +23,12 @@ export class Traffic {
   private readonly random: Random;
   private readonly ticking = setInterval(() => this.tick(), TICK_MS);
   private held: { due: number; send(): void }[] = [];
+  /** Credits that go along with the traffic, and how much had been sent before each. */
+  private readonly tracers = new Map<string, number>();
+  private tracedAt = 0;
+  /** How much had been sent before the latest tracer that has come out of the feed. */
+  private through = 0;
+  private changesRead = 0;
   private stories = 0;
   private probes = 0;
   private allowance = 0;
@@ -28,6 +37,7 @@ export class Traffic {
   constructor(
     private readonly rig: Rig,
     seed: number,
+    private readonly mostBacklog: number,
   ) {
     this.random = new Random(seed, "traffic");
   }
@@ -51,11 +61,28 @@ export class Traffic {
     clearInterval(this.ticking);
   }
 
+  /** About how many events are on their way, from the producers to the feed's listener. */
+  private backlog(now: number): number {
+    if (this.perSecond > 0 && now - this.tracedAt >= TRACE_EVERY_MS) {
+      this.tracedAt = now;
+      this.tracers.set(`probe${this.probes}`, this.sent);
+      void this.probe("amqp");
+    }
+    const { changes } = this.rig.foreignService;
+    for (const change of changes.slice(this.changesRead))
+      this.through = Math.max(this.through, this.tracers.get(/probe\d+/.exec(change)?.[0] ?? "") ?? 0);
+    this.changesRead = changes.length;
+    return this.sent - this.through;
+  }
+
   private tick(): void {
     const now = Date.now();
     const elapsedMs = Math.min(now - this.lastTick, LONGEST_TICK_MS);
     this.lastTick = now;
-    if (this.unanswered < MOST_UNANSWERED) this.allowance += (this.perSecond * elapsedMs) / 1000;
+    // A machine that cannot keep up would otherwise fall further behind with every fault.
+    const rate =
+      this.backlog(now) < this.mostBacklog ? this.perSecond : Math.min(this.perSecond, LEAST_PER_SECOND);
+    if (this.unanswered < MOST_UNANSWERED) this.allowance += (rate * elapsedMs) / 1000;
     while (this.allowance >= 1) {
       const { messages, expect } = nextStory(this.stories++, this.random);
       this.expected.push(...expect);
