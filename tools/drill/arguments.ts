@@ -23,7 +23,7 @@ export function readArguments(): Arguments {
     .description("Sends events through a private deployment while breaking it, and checks every promise.")
     .option("--events <count>", "send at least this many", wholeNumber, 500_000)
     .option("--faults <count>", `inflict this many (default: ${ROUNDS} of each kind)`, wholeNumber)
-    .option("--backlog <count>", "slow the flow while this many events are on their way", wholeNumber, 5_000)
+    .option("--backlog <count>", "in an outage, slow the flow once this many events wait", wholeNumber, 5_000)
     .option("--seed <number>", "repeat the events and faults of a run (default: random)", wholeNumber)
     .option("--cluster", "use three RabbitMQ nodes and three lock nodes", false)
     .option("--only <kinds>", "inflict only these kinds, separated by commas")

@@ -16,7 +16,7 @@ const TAIL_SECONDS = 3;
 export interface DrillOptions {
   /** At least this many: the flow never stops while there are faults to come. */
   events: number;
-  /** While this many are on their way, the flow is at its least. */
+  /** In an outage, the flow is at its least once this many are on their way. */
   backlog: number;
   seed: number;
   plan: PlannedFault[];

@@ -30,7 +30,7 @@ const CAUSES: Partial<Record<Trouble, Trouble[]>> = {
  * ALERT_AFTER, it goes on until on-call has been told, and the checker is given the times.
  */
 export async function outage(
-  { services, wait, mails, stalls, lastOutage }: FaultContext,
+  { services, wait, mails, stalls, lastOutage, flow }: FaultContext,
   trouble: Trouble,
   ms: number,
   { begin, end }: { begin(): unknown; end(): unknown },
@@ -48,6 +48,7 @@ export async function outage(
   const began = Date.now();
   let told = "";
   try {
+    flow.inOutage = true;
     await begin();
     const since = Date.now();
     await wait.pause(ms);
@@ -60,6 +61,7 @@ export async function outage(
     }
   } finally {
     await end();
+    flow.inOutage = false;
     lastOutage.set(trouble, Date.now());
   }
   const seconds = ((Date.now() - began) / 1000).toFixed(1);

@@ -30,6 +30,8 @@ export interface Rig extends Network {
   losses: Loss[];
   /** When the latest of each kind ended. */
   lastOutage: Map<Trouble, number>;
+  /** The traffic may pile up further during one. */
+  flow: { inOutage: boolean };
   /**
    * Its waits also fail when a process dies that no fault killed, since in production somebody would have to step
    * in.
@@ -121,6 +123,7 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
     stalls: [],
     losses: [],
     lastOutage: new Map(),
+    flow: { inOutage: false },
   };
 }
 

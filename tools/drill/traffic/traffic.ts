@@ -10,6 +10,8 @@ const TICK_MS = 20;
 const MOST_UNANSWERED = 20_000;
 /** At a lower rate a fault would wait long for a send to disturb. So a small drill sends more than it was asked to. */
 export const LEAST_PER_SECOND = 100;
+/** Between outages. More would only stand in line, until the Redis list's claims ran out and came again. */
+const MOST_STANDING = 2_000;
 const TRACE_EVERY_MS = 200;
 /** After a stall, the traffic catches up on at most this much time, so that it does not come in one burst. */
 const LONGEST_TICK_MS = 500;
@@ -79,9 +81,9 @@ export class Traffic {
     const now = Date.now();
     const elapsedMs = Math.min(now - this.lastTick, LONGEST_TICK_MS);
     this.lastTick = now;
+    const most = this.rig.flow.inOutage ? this.mostBacklog : Math.min(this.mostBacklog, MOST_STANDING);
     // A machine that cannot keep up would otherwise fall further behind with every fault.
-    const rate =
-      this.backlog(now) < this.mostBacklog ? this.perSecond : Math.min(this.perSecond, LEAST_PER_SECOND);
+    const rate = this.backlog(now) < most ? this.perSecond : Math.min(this.perSecond, LEAST_PER_SECOND);
     if (this.unanswered < MOST_UNANSWERED) this.allowance += (rate * elapsedMs) / 1000;
     while (this.allowance >= 1) {
       const { messages, expect } = nextStory(this.stories++, this.random);
