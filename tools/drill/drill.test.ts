@@ -12,7 +12,8 @@ import { type Rig, startRig } from "./rig/rig.js";
 import { Teardown } from "./rig/teardown.js";
 import { inSnapshot, printReports } from "./settle.js";
 
-const SEED = 1;
+/** It kills the consumer first, so that its claims run out meanwhile, and gives two outages that must be reported. */
+const SEED = 2;
 const EVENTS = 5_000;
 const KINDS = [
   "kill-producer",
