@@ -1,5 +1,6 @@
 import { PLAIN_ENGLISH, type Reader } from "@points-ledger/words";
 import { DateTime } from "luxon";
+import stringWidth from "string-width";
 
 /** Users' text must not move the cursor, retitle the window or reverse the line. */
 export function printable(text: string): string {
@@ -24,9 +25,12 @@ type Cell = string | number | null | undefined;
 export function printTable(header: string[], rows: Cell[][]): void {
   const texts = [header, ...rows].map((row) => row.map((cell) => printable(String(cell ?? ""))));
   const padders = header.map((_, column) => {
-    const width = texts.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0);
+    const width = texts.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0);
     const isNumbers = rows.some((row) => typeof row[column] === "number");
-    return (text: string) => (isNumbers ? text.padStart(width) : text.padEnd(width));
+    return (text: string) => {
+      const gap = " ".repeat(width - stringWidth(text));
+      return isNumbers ? gap + text : text + gap;
+    };
   });
   for (const row of texts)
     console.log(

@@ -10,6 +10,7 @@ export * from "./outage.js";
 export * from "./read-settings.js";
 export * from "./redis.js";
 export * from "./req-id-lines.js";
+export * from "./setting-source.js";
 export * from "./settings.js";
 export * from "./shutdown.js";
 export * from "./timing.js";
