@@ -21,7 +21,8 @@ export interface LocalDeployment {
   /** The roles reach RabbitMQ through this, so that the tour can cut it off. */
   brokerLink: FaultProxy;
   mailbox: Mailbox;
-  consoleUrl: string;
+  /** Each signs in with a token of that role. */
+  consoleUrls: { operate: string; programme: string };
   /** How to call `points` from a second terminal so that it reaches this deployment. */
   command: string;
   /** Rejects if `points run` ends. */
@@ -56,7 +57,7 @@ async function startParts(undos: Undo[]): Promise<Omit<LocalDeployment, "stop">>
   undos.push(mailbox.close);
 
   const api = `${LOOPBACK}:${await reservePort()}`;
-  const token = randomBytes(16).toString("hex");
+  const [operate, programme] = [randomBytes(16).toString("hex"), randomBytes(16).toString("hex")];
   const settings = {
     // Spelled out, or a PGSSLMODE meant for another server would apply.
     DATABASE_URL: `${postgres.url}?sslmode=disable`,
@@ -70,7 +71,7 @@ async function startParts(undos: Undo[]): Promise<Omit<LocalDeployment, "stop">>
     RECEIPT_WAIT: "1s",
     RETRY_DELAYS: "1s,2s,5s,15s,30s",
     API_LISTEN: api,
-    API_TOKENS: `local:operate:${token}`,
+    API_TOKENS: `local:operate:${operate},marketing:programme:${programme}`,
     CONSOLE_URL: `http://${api}/`,
     HEALTH_LISTEN: `${LOOPBACK}:${await reservePort()}`,
   } satisfies LocalSettings;
@@ -82,13 +83,13 @@ async function startParts(undos: Undo[]): Promise<Omit<LocalDeployment, "stop">>
   const { command, withdraw } = shareSettings(files, settings, process.env);
   undos.push(withdraw);
 
-  const consoleUrl = `${settings.CONSOLE_URL}#token=${token}`;
+  const signIn = `${settings.CONSOLE_URL}#token=`;
   return {
     databaseUrl: settings.DATABASE_URL,
     amqpUrl: rabbit.url,
     brokerLink,
     mailbox,
-    consoleUrl,
+    consoleUrls: { operate: signIn + operate, programme: signIn + programme },
     command,
     failed,
   };

@@ -31,9 +31,10 @@ async function main(): Promise<number> {
   }
 }
 
-function suggestNextSteps({ consoleUrl, command, mailbox }: LocalDeployment): void {
+function suggestNextSteps({ consoleUrls, command, mailbox }: LocalDeployment): void {
   console.log(`
-Console: ${consoleUrl}
+Console: ${consoleUrls.operate}
+To edit the rules: ${consoleUrls.programme}
 
 In a second terminal, in this folder:
   ${command} trace ${USER}
