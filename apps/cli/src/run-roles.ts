@@ -19,6 +19,15 @@ import { settingsOf, sourceOf } from "./invocation.js";
 import { MIGRATIONS_DIR } from "./package-files.js";
 import { ROLE_APPS } from "./role-apps.js";
 
+const V8_FLAGS = [
+  // V8 would let the heap grow to four times what is live. This limit costs 1% of speed and saves a fifth of memory.
+  "--heap-growing-percent=150",
+  // A role seldom has a core to spare, and the collector then waits for threads that are not running.
+  "--no-parallel-scavenge",
+  // A batch's objects outlive one collection. V8 would take that to mean that they last, and make them in the old space.
+  "--no-allocation-site-pretenuring",
+];
+
 export async function runRoles(command: Command, names: RoleName[]): Promise<void> {
   const apps = await Promise.all(names.map(async (name) => ({ name, ...(await ROLE_APPS[name]()) })));
   const settings = settingsOf(command, [
@@ -29,8 +38,8 @@ export async function runRoles(command: Command, names: RoleName[]): Promise<voi
   ]);
   const shared = sharedSettings(sourceOf(command));
   for (const app of apps) await app.check?.(settings);
-  // V8 would let the heap grow to four times what is live. This limit costs 1% of speed and saves a fifth of memory.
-  setFlagsFromString("--heap-growing-percent=150");
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
+
   const db = openDatabase(settings.DATABASE_URL, { needsFsync: true });
   const context = createContext(settings.LOG_LEVEL);
   const clock = new ServerClock(db.query, context.log);
