@@ -43,7 +43,9 @@ describe("a digest", () => {
 
   test("of an outage alone asks for no replay", () => {
     const text = textOf(troubled(brokerDown));
-    expect(text).toContain("since 2026-01-31 19:00 UTC. Sends are being stored");
+    expect(text).toContain(
+      "since 2026-01-31 19:00 UTC. It is down, or too slow to answer. Sends that fail are stored",
+    );
     expect(text).not.toMatch(/replay|at stake|console/i);
   });
 
