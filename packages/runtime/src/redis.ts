@@ -3,6 +3,9 @@ import { Redis } from "ioredis";
 import { tlsRefusal } from "./certificates.js";
 import { describeError, UsageError } from "./errors.js";
 
+/** For the socket, and as long again for the greeting. */
+const CONNECT_TIMEOUT_MS = 2_000;
+
 /**
  * A client that fails at once while Redis is down and reconnects by itself; with ioredis's defaults one command
  * waits over a minute. It resolves after the first attempt either way, and rejects only for a wrong password or
@@ -14,7 +17,7 @@ export async function connectRedis(setting: string, url: string, timeoutMs: numb
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,
     autoResendUnfulfilledCommands: false,
-    connectTimeout: 2_000,
+    connectTimeout: CONNECT_TIMEOUT_MS,
     commandTimeout: timeoutMs,
     // Drops a link that has gone silent, which the command timeout alone would keep using.
     socketTimeout: timeoutMs,
@@ -32,6 +35,11 @@ export async function connectRedis(setting: string, url: string, timeoutMs: numb
     },
   });
   const inUrl = { host: redis.options.host, port: redis.options.port };
+  // A proxy may accept a link that leads nowhere. ioredis would wait out a command's timeout, and then a polite close.
+  redis.on("connect", () => {
+    const { stream } = redis;
+    setTimeout(() => redis.status === "connect" && stream.destroy(), CONNECT_TIMEOUT_MS).unref();
+  });
   let refusal: string | undefined;
   redis.on("error", (error) => {
     const wrongLogin = /^(WRONGPASS|NOAUTH)/.test(describeError(error));
