@@ -8,7 +8,7 @@ import { type Log, type Loop, startLoop, within } from "@points-ledger/runtime";
 
 /** A queue at one moment, as one consumer sees it. */
 export interface QueueView {
-  /** Any value that changes when the consumer subscribes anew. */
+  /** Any value that changes when taken messages may have gone back, as when the consumer subscribes anew. */
   subscription: unknown;
   readers: number;
   /** Messages that no reader has taken yet. */

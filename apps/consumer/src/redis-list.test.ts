@@ -6,6 +6,8 @@ import { consumerOf } from "@points-ledger/test-kit/roles";
 import { startRedis } from "@points-ledger/test-kit/servers";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
+import { QueueProgress } from "./progress.js";
+import { consumeRedisList } from "./redis-list.js";
 import { ReliableList } from "./reliable-list.js";
 
 async function listSite(url) {
@@ -39,6 +41,30 @@ test("entries have the same outcomes as messages, and an unreadable one blocks n
     { reason: "invalid", raw_content: junk },
     { reason: "conflict" },
   ]);
+});
+
+test("a dead consumer's claim that has gone back to the list is still on its way, and so not lost", async () => {
+  const { site, key, list, push } = await listSite();
+  await push(add("a", "u"));
+  await list.claim(1);
+  const commits = [];
+  const intake = { submit: () => new Promise((commit) => commits.push(commit)) };
+  const settings = { REDIS_QUEUE_KEY: key, REDIS_QUEUE_RECLAIM_AFTER: 1_000 };
+  const source = await consumeRedisList(site.context, intake, site.env.REDIS_QUEUE_URL, settings);
+  const progress = new QueueProgress();
+  progress.see(1, await source.view());
+  await expect.poll(() => commits.length).toBeGreaterThan(0);
+  progress.see(2, await source.view());
+  expect(progress.clearThrough).toBe(0);
+
+  await expect
+    .poll(async () => {
+      for (const commit of commits) commit();
+      progress.see(3, await source.view());
+      return progress.clearThrough;
+    })
+    .toBe(3);
+  await source.stop();
 });
 
 test("an entry leaves the pending list only after the commit", async () => {

@@ -49,6 +49,8 @@ export async function consumeRedisList(
   const unfinished = new Set<string>();
   let taken = 0;
   let readFailure: string | undefined;
+  let possibleReturns = 0;
+  let oldestSeen: number | undefined;
 
   async function whyEvicting(): Promise<string | undefined> {
     return (await redisRisks(redis).catch(() => undefined))?.whenFull;
@@ -104,9 +106,12 @@ export async function consumeRedisList(
     queue: `Redis ${key}`,
     async view() {
       const { length, now, oldestClaim } = await list.measure();
+      // A claim that is old enough may have gone back to the list, and must not be taken for finished.
+      if (oldestSeen !== undefined && now - oldestSeen >= reclaimAfterMs) possibleReturns++;
+      oldestSeen = oldestClaim;
       // Redis lists every consumer's claims, even a dead one's, so one reader can speak for all.
       return {
-        subscription: list,
+        subscription: possibleReturns,
         readers: 1,
         waiting: length,
         taken,
