@@ -21,7 +21,7 @@ const GROUPS: [title: string, bars: [label: string, scenario: ScenarioName][]][]
       ["classic design", "classic-hot"],
     ],
   ],
-  ["A mix with rules, caps, expiry and refunds", [[PRODUCT, "mix"]]],
+  ["A mix with rules, holds, expiry and refunds", [[PRODUCT, "mix"]]],
 ];
 
 const [WIDTH, MARGIN, BARS_FROM, LONGEST_BAR, ROW] = [720, 24, 150, 480, 28];
@@ -70,7 +70,7 @@ export function drainChart(samples: Samples): string | undefined {
   const ceiling = rateOf("broker");
   const aside = ceiling ? ` The broker alone, with no database, delivers ${rounded(ceiling)} a second.` : "";
   y += ROW + 6;
-  shapes.push(text(MARGIN, `Medians, with fsync on.${aside}`, "note"));
+  shapes.push(text(MARGIN, `With fsync on.${aside}`, "note"));
 
   const height = y + 20;
   return [
