@@ -1,7 +1,8 @@
+import { openAccounts } from "@points-ledger/ledger";
 import { type Database, rerunningRaces } from "@points-ledger/postgres";
 import { applyBatch, type BatchParts } from "./apply-batch.js";
 import { diagnose } from "./diagnose.js";
-import type { Job } from "./job.js";
+import { type Job, usersOf } from "./job.js";
 import type { Failure } from "./policy/failure.js";
 import type { Part } from "./policy/part.js";
 
@@ -16,21 +17,28 @@ const SHORTER_LOCK_WAIT_MS = { suspect: 100, stuck: 500 };
  * Decides the jobs in one transaction, and gives each its `result`, or else says why that failed. A job that is
  * committed with no result must be posted again.
  */
-export async function commit(committer: Committer, { lane, jobs }: Part<Job>): Promise<Failure | undefined> {
+export async function commit(
+  committer: Committer,
+  { lane, jobs }: Part<Job>,
+  expectsRivals = false,
+): Promise<Failure | undefined> {
+  const { db } = committer;
   try {
-    const results = await rerunningRaces(() =>
-      committer.db.transaction(
+    const results = await rerunningRaces(async (hasLost) => {
+      // A new user has no row to lock. Rival batches race to open it, and a large one would lose for user after user.
+      if (expectsRivals || hasLost) await db.transaction((tx) => openAccounts(tx, usersOf(jobs)));
+      return db.transaction(
         (tx) => {
           if (lane !== "ordinary")
             tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${SHORTER_LOCK_WAIT_MS[lane]}`));
           return applyBatch(committer, tx, jobs);
         },
         { readsFirst: true },
-      ),
-    );
+      );
+    });
     for (const [index, job] of jobs.entries()) job.result = results[index];
     return undefined;
   } catch (error) {
-    return diagnose(committer.db, jobs, error);
+    return diagnose(db, jobs, error);
   }
 }

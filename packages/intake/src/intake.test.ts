@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { openDatabase } from "@points-ledger/postgres";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { metric } from "@points-ledger/test-kit/metric";
-import { breakInserts, lockAccount } from "@points-ledger/test-kit/obstacles";
+import { breakInserts, leaveOpen, lockAccount } from "@points-ledger/test-kit/obstacles";
 import { ownServer, redisAt } from "@points-ledger/test-kit/own-servers";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { proxyTo } from "@points-ledger/test-kit/roles";
@@ -128,6 +128,28 @@ test("200 credits to a new user, through three intakes each, with Redis flushed 
     200,
     200,
     [],
+  ]);
+});
+
+test("with Redis down, a batch is not decided a second time because a rival opens one of its accounts", async () => {
+  const site = await createSite();
+  const redis = await proxyTo(site.env.REDIS_URL);
+  redis.cut();
+  const [slow, quick] = await Promise.all(times(2, () => site.openIntake({ REDIS_URL: redis.url })));
+  // The slow batch has read its accounts, and waits for this task before it writes.
+  const delayed = { ...add("delayed", "old"), deliverAt: Date.now() + 3_600_000 };
+  await submit(slow, delayed);
+  const task = await leaveOpen(site, "SELECT FROM scheduled_task FOR UPDATE");
+  const first = [submit(slow, delayed), submit(slow, add("first", "new"))];
+  await expect.poll(task.waiters).toHaveLength(1);
+  const second = submit(quick, add("second", "new"));
+  await expect.poll(task.waiters).toHaveLength(2);
+  await task.release();
+
+  expect(await Promise.all([...first, second])).toEqual(["duplicate", "applied", "applied"]);
+  expect(await site.db.query("SELECT req_id FROM points_change_record ORDER BY seq")).toEqual([
+    { req_id: "first" },
+    { req_id: "second" },
   ]);
 });
 

@@ -130,14 +130,14 @@ export class Intake {
   }
 
   private async run(part: Part<Job>): Promise<void> {
-    const { busy, release } = await this.locks.acquire(usersOf(part.jobs));
+    const { busy, isUnguarded, release } = await this.locks.acquire(usersOf(part.jobs));
     if (!this.policy.locked(part, busy, this.context.clock())) return;
     // Those who are locked elsewhere need their alarm set.
     if (busy.size > 0) this.planStart();
 
     const stopTimer = this.metrics.batchSeconds.startTimer();
     this.metrics.batchSize.observe(part.jobs.length);
-    const failure = await commit(this.committer, part);
+    const failure = await commit(this.committer, part, isUnguarded);
     await release();
     stopTimer();
 

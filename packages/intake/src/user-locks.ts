@@ -18,6 +18,8 @@ const REDIS_TIMEOUT_MS = 1_000;
 export interface Held {
   /** The users who are locked elsewhere. The caller may go on with all the others. */
   busy: Set<string>;
+  /** Redis is down, so other processes may be at work on any of the users. */
+  isUnguarded?: true;
   release(): Promise<void>;
 }
 
@@ -78,7 +80,7 @@ export class UserLocks {
       }
     }
     this.metrics.unlockedBatches.inc();
-    return NO_LOCK;
+    return { ...NO_LOCK, isUnguarded: true };
   }
 
   close(): void {

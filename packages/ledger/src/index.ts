@@ -29,7 +29,7 @@ export * from "./rules/rule.js";
 export * from "./schema.js";
 export * from "./simulation/simulate.js";
 export { PeriodTooLongError } from "./simulation/tallies.js";
-export { lockedAccounts } from "./store/accounts.js";
+export { lockedAccounts, openAccounts } from "./store/accounts.js";
 export { type Activity, purgeActivity, readActivity } from "./store/activity.js";
 export { type OverdueCursor, overdueDeadlines } from "./store/overdue.js";
 export {

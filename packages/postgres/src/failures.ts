@@ -43,10 +43,10 @@ export function isFaultOfData(error: unknown): boolean {
 /** Each lost race means that a rival has committed, so more in a row than this is a fault, not bad luck. */
 const MOST_RACES = 10;
 
-export async function rerunningRaces<T>(transaction: () => Promise<T>): Promise<T> {
+export async function rerunningRaces<T>(transaction: (hasLost: boolean) => Promise<T>): Promise<T> {
   for (let lost = 0; ; lost++) {
     try {
-      return await transaction();
+      return await transaction(lost > 0);
     } catch (error) {
       if (failureKind(error) !== "race" || lost === MOST_RACES) throw error;
     }

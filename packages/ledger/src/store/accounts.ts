@@ -34,6 +34,14 @@ export const insertAccounts = bulk(
   `INSERT INTO point_account (${Object.keys(columns)}) SELECT * FROM given ORDER BY user_id COLLATE "C" RETURNING 1`,
 );
 
+/** Empty ones, for those of the users who have none. The look-up spares it a wait for rows that are being updated. */
+export const openAccounts = bulk<string>(
+  byUser,
+  `INSERT INTO point_account (user_id) SELECT user_id FROM given
+   WHERE NOT EXISTS (SELECT FROM point_account WHERE user_id = given.user_id OFFSET 0)
+   ORDER BY user_id COLLATE "C" ON CONFLICT DO NOTHING`,
+);
+
 export const updateAccounts = bulk(
   columns,
   `UPDATE point_account AS account SET balance = given.balance, expiring = given.expiring, seq = given.seq,
