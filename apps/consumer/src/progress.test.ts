@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { QueueProgress } from "./progress.js";
 
 const view = (waiting, taken, earliestOpen?, more = {}) => ({
-  subscription: 1,
+  era: 1,
   readers: 1,
   waiting,
   taken,
@@ -19,7 +19,7 @@ test.each([
   ["nor what is in hand", [view(0, 5, 3), view(0, 8, 3), view(0, 9, 6)], [0, 0, 1]],
   ["a queue that is never empty still moves on", [view(5, 0), view(5, 5, 4), view(5, 10, 9), view(5, 15, 14)], [0, 0, 1, 2]],
   ["a purge ends the wait", [view(9, 2), view(0, 2)], [0, 2]],
-  ["a new subscription gets the held messages again", [view(0, 5, 1), view(5, 0, undefined, { subscription: 2 })], [0, 0]],
+  ["a new subscription gets the held messages again", [view(0, 5, 1), view(5, 0, undefined, { era: 2 })], [0, 0]],
   ["so does the reader that is left", [view(0, 5, 5, { readers: 2 }), view(0, 9, 6)], [0, 0]],
 ])("%s", (_, views, expected) => {
   const progress = new QueueProgress();

@@ -9,11 +9,11 @@ import { type Log, type Loop, startLoop, within } from "@points-ledger/runtime";
 /** A queue at one moment, as one consumer sees it. */
 export interface QueueView {
   /** Any value that changes when taken messages may have gone back, as when the consumer subscribes anew. */
-  subscription: unknown;
+  era: unknown;
   readers: number;
   /** Messages that no reader has taken yet. */
   waiting: number;
-  /** How many this subscription has taken so far. */
+  /** How many this consumer has taken so far. */
   taken: number;
   /** Places in the order of taking: of the latest message, and of the earliest that is not yet committed. */
   latest: number;
@@ -49,7 +49,7 @@ export class QueueProgress {
   /** `time` is from before the view was taken. */
   see(time: number, view: QueueView): void {
     // A reader that comes may take some of the marked messages, and one that goes puts its own back.
-    if (view.subscription !== this.last?.subscription || view.readers !== this.last?.readers) this.marks = [];
+    if (view.era !== this.last?.era || view.readers !== this.last?.readers) this.marks = [];
     this.last = view;
     // The queue is first in, first out: once we alone have taken as many as now wait, none of them is left.
     this.marks[Math.min(this.marks.length, MOST_MARKS)] = { time, leftWhenTaken: view.taken + view.waiting };

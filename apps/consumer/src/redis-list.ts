@@ -111,7 +111,7 @@ export async function consumeRedisList(
       oldestSeen = oldestClaim;
       // Redis lists every consumer's claims, even a dead one's, so one reader can speak for all.
       return {
-        subscription: possibleReturns,
+        era: possibleReturns,
         readers: 1,
         waiting: length,
         taken,

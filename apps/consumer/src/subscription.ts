@@ -49,7 +49,7 @@ export class Subscription {
     // We are a reader ourselves, so this is a queue that could not count.
     if (readers === 0) return undefined;
     const { latest, earliestUnacked: earliestOpen } = this.acks;
-    return { subscription: channel, readers, waiting, taken: latest, latest, earliestOpen };
+    return { era: channel, readers, waiting, taken: latest, latest, earliestOpen };
   }
 
   async finishInHand(): Promise<void> {

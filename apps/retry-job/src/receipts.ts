@@ -1,6 +1,6 @@
 import { createDecoder } from "@points-ledger/events";
-import { hasLedger, ledgerLookUp } from "@points-ledger/inquiry";
-import type { Database } from "@points-ledger/postgres";
+import { hasLedger, inLedger, ledgerLookUp } from "@points-ledger/inquiry";
+import { bulk, type Database } from "@points-ledger/postgres";
 import {
   BULK_PAGE,
   checkCopies,
@@ -22,6 +22,7 @@ import {
   describeError,
   inLines,
   type Loop,
+  pause,
   type SettingsOf,
   startLoop,
   within,
@@ -44,6 +45,13 @@ const MOST_LOST_AND_DUE = BULK_PAGE;
 /** A large number of failed rows is gone through slowly, at this share of one connection's time. */
 const MOST_TIME_CLOSING = 1 / 10;
 const MEASURE_TIMEOUT_MS = 2_000;
+/** Enough for consumers that are keeping up to apply what has just been sent. */
+const APPLIED_WITHIN_MS = 100;
+
+const takenOf = bulk<string, { reqIds: string[] | null }>(
+  { req_id: ["text", (reqId) => reqId] },
+  `SELECT json_agg(req_id) AS "reqIds" FROM given WHERE ${inLedger("given.req_id")}`,
+);
 
 /** Sees that the ledger has everything that was sent, and makes due again what it lacks. */
 export class Receipts {
@@ -100,6 +108,16 @@ export class Receipts {
       }),
       startLoop("purging", log, async () => ((await this.purgeOnce()) ? 0 : PURGE_POLL_MS)),
     ];
+  }
+
+  /** Those of the events just sent that reach the ledger at once. `checkOnce` sees to the rest, and reports any fault. */
+  async findTaken(reqIds: string[]): Promise<string[]> {
+    if (!(await this.hasLedger().catch(() => false))) return [];
+    await pause(APPLIED_WITHIN_MS);
+    const [taken] = await this.db
+      .transaction((tx) => takenOf(tx, reqIds), { readsFirst: true })
+      .catch(() => []);
+    return taken?.reqIds ?? [];
   }
 
   /** Checks one page of sent rows and one of copies. True if more are due. */

@@ -44,9 +44,11 @@ export async function startRetryJob(
   const publisher = await Publisher.open(context, settings, "retry job");
   await publisher.assertMayPublish(settings.AMQP_EXCHANGE, settings.AMQP_ROUTING_KEY);
   const sender = { log, clock, db, publisher, settings, label: createDecoder(settings).label };
-  const resender = new Resender(sender, settings.RETRY_PAGE_SIZE, resends);
   const relays = startRelays(sender, context.metrics, outboxes);
   const receipts = new Receipts(context, db, settings);
+  const resender = new Resender(sender, settings.RETRY_PAGE_SIZE, resends, (reqIds) =>
+    receipts.findTaken(reqIds),
+  );
   watch.add(() =>
     receipts.problem ? [{ kind: "retry_job_late", subject: "receipts", detail: receipts.problem }] : [],
   );

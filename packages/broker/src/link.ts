@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { describeError, within } from "@points-ledger/runtime";
+import { describeError, joinWritesUntilNextTick, within } from "@points-ledger/runtime";
 import { type ChannelModel, connect } from "amqplib";
 
 /** RabbitMQ's guide warns that anything lower is likely to drop links that are only busy. Its default is 60. */
@@ -47,14 +47,11 @@ export async function openLink(url: string, name: string): Promise<Link> {
   };
 }
 
-/** amqplib writes each message by itself, and every write is a system call that wakes the broker. */
+/** amqplib writes each message by itself. */
 function joinWrites(socket: Socket): void {
   const write = socket.write.bind(socket);
   socket.write = (frames: Uint8Array): boolean => {
-    if (socket.writableCorked === 0) {
-      socket.cork();
-      process.nextTick(() => socket.uncork());
-    }
+    joinWritesUntilNextTick(socket);
     return write(frames);
   };
 }

@@ -63,8 +63,10 @@ export function createDecoder({ TYPE_CODES: codes, TIME_ZONE: zone }: Dialect): 
     decode: (bytes) => read(readObject(bytes)),
     label(bytes) {
       const fields = readableFields(bytes);
-      const present = labelFields.filter(([name]) => name in fields);
-      return Object.fromEntries(present.map(([name, schema]) => [name, schema.safeParse(fields[name]).data]));
+      const labels: Record<string, unknown> = {};
+      for (const [name, schema] of labelFields)
+        if (name in fields) labels[name] = schema.safeParse(fields[name]).data;
+      return labels;
     },
   };
 }

@@ -1,5 +1,6 @@
 export { readAddresses } from "./address.js";
 export { createMySqlOutbox } from "./mysql/migrate.js";
+export { POLL_MS } from "./outbox.js";
 export * from "./relays.js";
 export { resendFromOutbox } from "./resend.js";
 export { searchOutbox } from "./search.js";

@@ -1,3 +1,4 @@
+import { joinWritesUntilNextTick } from "@points-ledger/runtime";
 import type pg from "pg";
 import type { Pool } from "./pool.js";
 import { fail, type Prepared, run, type Sql } from "./statement.js";
@@ -31,9 +32,7 @@ export async function transaction<T>(
     return firstFailure;
   }
   function send(statement: string | Prepared, values?: unknown[]): Promise<pg.QueryResult> {
-    // One write for all that is started together: each write wakes the server.
-    socket.cork();
-    process.nextTick(() => socket.uncork());
+    joinWritesUntilNextTick(socket);
     return run(client, pool.sendable(statement), values).catch((error) => Promise.reject(noteFailure(error)));
   }
   const withCommit = (statements: Promise<unknown>): void => {

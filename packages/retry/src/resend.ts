@@ -26,8 +26,18 @@ export function leaseMsFor(publisher: Pick<Publisher, "confirmTimeoutMs">): numb
   return publisher.confirmTimeoutMs + LEASE_MARGIN_MS;
 }
 
-/** Publishes claimed rows, and writes down for each what the broker said. */
-export async function sendClaims(sender: Sender, claims: Claim[]): Promise<Settlement[]> {
+/** Answers with those of the reqIds that the ledger has. It may leave any out. */
+export type FindTaken = (reqIds: string[]) => Promise<string[]>;
+
+/**
+ * Publishes claimed rows, and writes down for each what the broker said. A row whose event `findTaken` finds gets its
+ * receipt in that same write, and so needs no other.
+ */
+export async function sendClaims(
+  sender: Sender,
+  claims: Claim[],
+  findTaken?: FindTaken,
+): Promise<Settlement[]> {
   const { db, log, clock, settings } = sender;
   const failures = await Promise.all(claims.map((claim) => publish(sender, claim)));
   const now = clock();
@@ -36,6 +46,7 @@ export async function sendClaims(sender: Sender, claims: Claim[]): Promise<Settl
     const labels = (claim.reqId === null && sender.label?.(claim.bytes)) || {};
     return { claim, labels, failure, now, step: stepOf(claim, failure, settings.RETRY_DELAYS, now) };
   });
+  if (findTaken) await addReceipts(settlements, findTaken);
   await db.transaction((tx) => settleClaims(tx, settlements));
 
   const failed = settlements.filter(({ failure }) => failure);
@@ -63,6 +74,15 @@ async function publish({ publisher, settings }: Sender, claim: Claim): Promise<F
     actor: claim.actor,
     headers: { [RESENT_FROM_HEADER]: String(claim.id) },
   });
+}
+
+/** Not for a row that has failed: the ledger may have had its reqId all along, from another event. */
+async function addReceipts(settlements: Settlement[], findTaken: FindTaken): Promise<void> {
+  const firstSends = settlements.filter(({ claim, failure }) => claim.reason === null && !failure);
+  if (firstSends.length === 0) return;
+  const taken = new Set<string | undefined>(await findTaken(firstSends.flatMap((one) => reqIdOf(one) ?? [])));
+  for (const one of firstSends)
+    if (taken.has(reqIdOf(one))) one.step = next(one.claim, { kind: "received", now: one.now }) as Step;
 }
 
 function stepOf(claim: Claim, failure: Failure | undefined, delays: number[], now: number): Step {

@@ -5,6 +5,7 @@ export * from "./errors.js";
 export * from "./gathered.js";
 export * from "./health.js";
 export * from "./in-flight.js";
+export * from "./join-writes.js";
 export * from "./loop.js";
 export * from "./outage.js";
 export * from "./read-settings.js";

@@ -18,11 +18,10 @@ export function needsOfAwards(turn: Turn<Earning>): Planning | undefined {
   const mayApply = (rule: Rule): boolean =>
     !obstacleInConditions(rule, { event, time, local, first: false }) ||
     (readsFirst && !obstacleInConditions(rule, { event, time, local, first: true }));
-  const budgeted: Rule[] = [];
   let readsTotals = readsFirst;
   for (const rule of limitedBeyondDay.filter(mayApply)) {
     for (const scope of scopesOf(rule)) {
-      if (scope === "everybody") budgeted.push(rule);
+      if (scope === "everybody") set.needs.ask("ruleTotal", rule.name);
       else if (scope === "user") readsTotals = true;
       else if (scope !== "day")
         set.tallies.askForDaysAround(
@@ -34,16 +33,14 @@ export function needsOfAwards(turn: Turn<Earning>): Planning | undefined {
   }
   set.tallies.askForDay(account.userId, local.day);
   if (readsTotals && account.stored.seq === 0) account.mark({ totals: { awarded: [], standing: [] } });
-  const lacksTotals = readsTotals && !account.marks?.totals;
-  return lacksTotals || budgeted.length > 0 ? needsBeyondDays(turn, lacksTotals, budgeted) : undefined;
+  return readsTotals && !account.marks?.totals ? needsOfTotals(turn) : undefined;
 }
 
-function* needsBeyondDays({ set, account }: Turn<Earning>, lacksTotals: boolean, budgeted: Rule[]): Planning {
-  // Summed once, when a rule first asks. From then on the account carries its totals.
-  if (lacksTotals) set.needs.ask("totals", account.userId);
-  for (const { name } of budgeted) set.needs.ask("ruleTotal", name);
+/** Summed once, when a rule first asks. From then on the account carries its totals. */
+function* needsOfTotals({ set, account }: Turn<Earning>): Planning {
+  set.needs.ask("totals", account.userId);
   yield;
-  if (lacksTotals) account.mark({ totals: set.tallies.storedTotals(account.userId) });
+  account.mark({ totals: set.tallies.storedTotals(account.userId) });
 }
 
 /** What the rules in force award, and what an entry must keep for them to be applied to it again. It changes nothing. */
