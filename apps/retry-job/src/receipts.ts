@@ -47,6 +47,8 @@ const MOST_TIME_CLOSING = 1 / 10;
 const MEASURE_TIMEOUT_MS = 2_000;
 /** Enough for consumers that are keeping up to apply what has just been sent. */
 const APPLIED_WITHIN_MS = 100;
+/** Well inside the lease of the rows that wait for the answer. */
+const FIND_TAKEN_TIMEOUT_MS = 1_000;
 
 const takenOf = bulk<string, { reqIds: string[] | null }>(
   { req_id: ["text", (reqId) => reqId] },
@@ -112,12 +114,13 @@ export class Receipts {
 
   /** Those of the events just sent that reach the ledger at once. `checkOnce` sees to the rest, and reports any fault. */
   async findTaken(reqIds: string[]): Promise<string[]> {
-    if (!(await this.hasLedger().catch(() => false))) return [];
-    await pause(APPLIED_WITHIN_MS);
-    const [taken] = await this.db
-      .transaction((tx) => takenOf(tx, reqIds), { readsFirst: true })
-      .catch(() => []);
-    return taken?.reqIds ?? [];
+    const lookUp = async (): Promise<string[]> => {
+      if (!(await this.hasLedger())) return [];
+      await pause(APPLIED_WITHIN_MS);
+      const [taken] = await this.db.transaction((tx) => takenOf(tx, reqIds), { readsFirst: true });
+      return taken?.reqIds ?? [];
+    };
+    return (await within(FIND_TAKEN_TIMEOUT_MS, lookUp()).catch(() => undefined)) ?? [];
   }
 
   /** Checks one page of sent rows and one of copies. True if more are due. */

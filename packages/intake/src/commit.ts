@@ -1,5 +1,5 @@
 import { openAccounts } from "@points-ledger/ledger";
-import { type Database, rerunningRaces } from "@points-ledger/postgres";
+import { type Database, rerunningRaces, type Transaction } from "@points-ledger/postgres";
 import { applyBatch, type BatchParts } from "./apply-batch.js";
 import { diagnose } from "./diagnose.js";
 import { type Job, usersOf } from "./job.js";
@@ -23,14 +23,21 @@ export async function commit(
   expectsRivals = false,
 ): Promise<Failure | undefined> {
   const { db } = committer;
+  const limitLockWait = (tx: Transaction): void => {
+    if (lane !== "ordinary")
+      tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${SHORTER_LOCK_WAIT_MS[lane]}`));
+  };
   try {
     const results = await rerunningRaces(async (hasLost) => {
       // A new user has no row to lock. Rival batches race to open it, and a large one would lose for user after user.
-      if (expectsRivals || hasLost) await db.transaction((tx) => openAccounts(tx, usersOf(jobs)));
+      if (expectsRivals || hasLost)
+        await db.transaction((tx) => {
+          limitLockWait(tx);
+          return openAccounts(tx, usersOf(jobs.filter(({ work }) => work.kind === "post")));
+        });
       return db.transaction(
         (tx) => {
-          if (lane !== "ordinary")
-            tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${SHORTER_LOCK_WAIT_MS[lane]}`));
+          limitLockWait(tx);
           return applyBatch(committer, tx, jobs);
         },
         { readsFirst: true },
