@@ -125,7 +125,7 @@ test("a reader sees which rules are over and no way to change them; on a phone, 
   const page = await open(url, `#token=${TOKENS.read}`);
   await page.getByRole("link", { name: "Rules" }).click();
   const card = (name: string) => `.rule:has(h2:has-text("${name}"))`;
-  await shows(page, ["Live", "both of these at once", "and during 08:00-20:00"], card("charging"));
+  await shows(page, ["Live", "both of these at once", "and the time is 08:00-20:00"], card("charging"));
   await shows(page, ["Ended"], card("spring"));
   await shows(page, ["Budget used up"], card("launch"));
   expect(await page.getByRole("link", { name: "Edit" }).count()).toBe(0);

@@ -62,20 +62,20 @@ const CONDITIONS: { [Name in ConditionName]: Record<Language, ConditionWords<Con
     zh: { asks: (amount) => `金额不低于 ${amount} 元`, unmet: "未达到最低金额", subject: "金额" },
   },
   hours: {
-    en: { asks: (hours) => `during ${hours}`, unmet: "it is for other hours", subject: "hour" },
+    en: { asks: (hours) => `the time is ${hours}`, unmet: "it is for other hours", subject: "hour" },
     zh: { asks: (hours) => `时段为 ${hours}`, unmet: "不在指定时段", subject: "时段" },
   },
   from: {
-    en: { asks: (day) => `from ${day}`, unmet: "it had not begun", subject: "date" },
+    en: { asks: (day) => `the date is ${day} or later`, unmet: "it had not begun", subject: "date" },
     zh: { asks: (day) => `自 ${day} 起`, unmet: "尚未开始", subject: "日期" },
   },
   until: {
-    en: { asks: (day) => `through ${day}`, unmet: "it had ended", subject: "date" },
+    en: { asks: (day) => `the date is ${day} or earlier`, unmet: "it had ended", subject: "date" },
     zh: { asks: (day) => `至 ${day}（含）止`, unmet: "已经结束", subject: "日期" },
   },
   weekdays: {
     en: {
-      asks: (days) => `on ${days.map((day) => WEEKDAYS[day].en).join(" or ")}`,
+      asks: (days) => `the day is ${days.map((day) => WEEKDAYS[day].en).join(" or ")}`,
       unmet: "it is for other days of the week",
       subject: "day of the week",
     },
