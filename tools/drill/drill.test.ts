@@ -147,6 +147,11 @@ describe("the checker", () => {
       /could spend points before/,
     ],
     [
+      "an entry from a clock that is ahead",
+      `UPDATE points_change_record SET create_time = create_time + interval '90 s' WHERE ${PROBE}`,
+      /dated after it was published/,
+    ],
+    [
       "events sent again that no mail counts",
       "UPDATE retry_recovery SET events = events + 1000000",
       /the mails count/,
@@ -165,7 +170,7 @@ describe("the checker", () => {
   test.each<[string, (seen: Evidence) => Partial<Evidence>, RegExp]>([
     [
       "an entry that the feed left out",
-      ({ changes }) => ({ changes: changes.filter((one) => one !== changes[0]) }),
+      ({ changes }) => ({ changes: changes.filter((one) => !one.includes('"probe0"')) }),
       /never published/,
     ],
     ["a change with another balance", firstChange(/"balance":-?\d+/, '"balance":0.5'), /published .* for /],

@@ -16,6 +16,7 @@ const WORK_LEFT = `SELECT
   OR EXISTS (SELECT FROM retry_message WHERE status = 2
              AND (alert_no IS NULL OR alert_no > (SELECT min(reported_through) FROM retry_alert)))
   OR EXISTS (SELECT FROM retry_recovery WHERE alert_no > (SELECT min(reported_through) FROM retry_alert))
+  OR EXISTS (SELECT FROM retry_message WHERE status = 1 AND receipt_time IS NULL)
   OR EXISTS (SELECT FROM message_copy WHERE receipt_time IS NULL)
   OR EXISTS (SELECT FROM point_feed_batch)
   OR EXISTS (SELECT FROM point_withheld WHERE NOT lapsed AND points > 0 AND until < now() + interval '1 minute')
@@ -31,28 +32,22 @@ export async function settle(
   const isIdle = async (): Promise<boolean> =>
     (await foreignService.findsAllEmpty()) && !(await db.query(WORK_LEFT)).rows[0].workLeft;
 
-  let verdict: Verdict | undefined;
-  async function isClean(): Promise<boolean> {
-    verdict = await inSnapshot(db, (client) => check(client, evidence));
-    if (verdict.problems.length > 0) return false;
-    const reports = await printReports(postgres.primary.url);
-    verdict.problems = await inSnapshot(db, (client) => checkReports(client, reports));
-    return verdict.problems.length === 0;
-  }
-
-  // Messages that a consumer holds unacknowledged show nowhere, and a debit that waits for one of them looks finished
-  // while its own resend is on its way. So a bad verdict stands only once the product has stayed idle.
+  // Messages that a consumer holds unacknowledged show nowhere, and one of them may yet be a missing event or a double.
+  // So the product has finished only once it has stayed idle.
   let idleSince: number | undefined;
-  async function isSettled(): Promise<boolean> {
+  const hasFinished = await wait.atMost(SETTLE_MS, async () => {
     idleSince = (await isIdle()) ? (idleSince ?? Date.now()) : undefined;
-    if (idleSince === undefined) return false;
-    // Decided first, since checking millions of entries takes longer than that.
-    const isFinal = Date.now() - idleSince > STRAGGLERS_MS;
-    return (await isClean()) || isFinal;
+    return idleSince !== undefined && Date.now() - idleSince > STRAGGLERS_MS;
+  });
+
+  const verdict = await inSnapshot(db, (client) => check(client, evidence));
+  if (!hasFinished) {
+    const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send`;
+    return { ...verdict, problems: [...verdict.problems, { kind: "stranded", detail }] };
   }
-  // The checker will say what is missing, which is more useful than a timeout.
-  if (!(await wait.atMost(SETTLE_MS, isSettled))) await isClean();
-  return verdict as Verdict;
+  const reports = await printReports(postgres.primary.url);
+  const inReports = await inSnapshot(db, (client) => checkReports(client, reports));
+  return { ...verdict, problems: [...verdict.problems, ...inReports] };
 }
 
 /** Finance's report of all time, in each grouping. */

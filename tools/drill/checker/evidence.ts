@@ -4,7 +4,7 @@ import type { Expectation } from "./expectation.js";
 export interface Evidence {
   promised: Expectation[];
   timers: ReceivedTimer[];
-  /** The routing key, a space and the body of each message of the change feed. Text is the smallest way to keep them. */
+  /** Each message of the change feed, as text, which is smallest: its routing key, when it came and its body, with spaces. */
   changes: string[];
   mails: ReceivedMail[];
   stalls: Stall[];

@@ -1,6 +1,9 @@
 import type { Entry } from "./tables.js";
 import type { Problem } from "./verdict.js";
 
+/** A process learns PostgreSQL's time by asking, which on a busy machine takes a while. */
+const CLOCK_SLACK_MS = 2_000;
+
 /** Every entry is published at least once, and every message says exactly what its entry does. */
 export function checkFeed(entries: Entry[], changes: string[]): Problem[] {
   const firstOf = new Map<string, number>();
@@ -9,8 +12,8 @@ export function checkFeed(entries: Entry[], changes: string[]): Problem[] {
   const problems: Problem[] = [];
 
   for (const change of changes) {
-    const gap = change.indexOf(" ");
-    const body = JSON.parse(change.slice(gap));
+    const [routingKey, receivedAt] = change.split(" ", 2);
+    const body = JSON.parse(change.slice(change.indexOf("{")));
     // An account's entries are numbered from 1 without a gap, which is checked elsewhere.
     const index = (firstOf.get(body.userId) ?? Number.NaN) + body.seq - 1;
     const entry = entries[index];
@@ -21,8 +24,11 @@ export function checkFeed(entries: Entry[], changes: string[]): Problem[] {
     published[index] = 1;
     const { userId, seq, type, point, balanceAfter: balance, reqId, orderNo } = entry;
     const right = Object.entries({ userId, seq, type, point, balance, reqId, orderNo });
-    if (change.slice(0, gap) !== `entry.${type}` || right.some(([name, value]) => body[name] !== value))
+    if (routingKey !== `entry.${type}` || right.some(([name, value]) => body[name] !== value))
       problems.push({ kind: "wrong", detail: `the feed published ${change} for ${JSON.stringify(entry)}` });
+    // The checks for anything early go by `entry.time`, which a process with a wrong clock would forge to match.
+    if (entry.time > Number(receivedAt) + CLOCK_SLACK_MS)
+      problems.push({ kind: "wrong", detail: `${JSON.stringify(entry)} is dated after it was published` });
   }
   for (const [index, entry] of entries.entries())
     if (!published[index])

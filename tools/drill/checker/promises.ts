@@ -179,8 +179,8 @@ class Audit {
       return;
     }
     this.counts.expired++;
-    // A debit that was held up beyond the expiry has its points given back first.
-    const isFromCredit = credit.seq < debit.seq && debit.eventTime < notBefore;
+    // The debit happened before the expiry. If it was held up beyond that, its points are given back first.
+    const isFromCredit = credit.seq < debit.seq;
     const unspent = credit.point + (isFromCredit ? debit.point : 0);
     const writtenOff = -expiries.reduce((sum, { point }) => sum + point, 0);
     if (expiries.filter(({ point }) => point < 0).length > 1)

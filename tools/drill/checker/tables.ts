@@ -10,7 +10,6 @@ export interface Entry {
   pending: number;
   orderNo: string | null;
   balanceAfter: number;
-  eventTime: number;
   time: number;
 }
 
@@ -48,7 +47,7 @@ export async function readTables(db: pg.ClientBase): Promise<Tables> {
   const entries = await rows<Entry>(`
     SELECT req_id AS "reqId", user_id AS "userId", type, seq::float8, point::float8,
            coalesce(held, 0)::float8 AS held, coalesce(pending, 0)::float8 AS pending, order_no AS "orderNo",
-           balance_after::float8 AS "balanceAfter", ${ms("event_time")} AS "eventTime", ${ms("create_time")} AS time
+           balance_after::float8 AS "balanceAfter", ${ms("create_time")} AS time
     FROM points_change_record AS entry ORDER BY entry.user_id, entry.seq`);
   const accounts = await rows<{ id: string; balance: number }>(
     "SELECT user_id AS id, balance::float8 FROM point_account",

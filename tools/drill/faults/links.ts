@@ -1,4 +1,5 @@
 import type { FaultProxy } from "@points-ledger/test-kit/servers";
+import { EXCHANGE } from "../rig/settings.js";
 import type { Fault, FaultContext } from "./fault.js";
 import { outage } from "./outage.js";
 
@@ -56,10 +57,11 @@ export const loseConfirm: Fault = {
   seconds: 3,
   async inflict({ links, wait }) {
     for (const resend of [false, true]) {
-      const match = (chunk: Buffer) => chunk.includes(PUBLISH) && chunk.includes(RESEND_HEADER) === resend;
+      const match = (chunk: Buffer) =>
+        chunk.includes(PUBLISH) && chunk.includes(EXCHANGE) && chunk.includes(RESEND_HEADER) === resend;
       await wait.for("a publish", dropOneReply(links.rabbit.senders, match));
     }
-    return "a producer's, then a resend's";
+    return "a first send's, then a resend's";
   },
 };
 

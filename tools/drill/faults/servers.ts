@@ -113,10 +113,13 @@ export const hangMail: Fault = {
   async inflict({ mail, wait, awaitRecovery }) {
     const before = mail.attempts;
     mail.mode = "hang";
-    await wait.until("a retry job to call the mail server", () => mail.attempts > before);
-    // Resends must go on meanwhile.
-    await Promise.all([awaitRecovery(), wait.pause(MAIL_HANGS_MS)]);
-    mail.mode = "accept";
+    try {
+      await wait.until("a retry job to call the mail server", () => mail.attempts > before);
+      // Resends must go on meanwhile.
+      await Promise.all([awaitRecovery(), wait.pause(MAIL_HANGS_MS)]);
+    } finally {
+      mail.mode = "accept";
+    }
     return `${mail.attempts - before} calls unanswered`;
   },
 };

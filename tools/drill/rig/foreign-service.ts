@@ -146,7 +146,7 @@ export class ForeignService {
   }
 
   private receive({ properties, fields: { exchange, routingKey }, content }: ConsumeMessage): void {
-    if (exchange === CHANGES_EXCHANGE) this.changes.push([routingKey, content].join(" "));
+    if (exchange === CHANGES_EXCHANGE) this.changes.push([routingKey, Date.now(), content].join(" "));
     else if (exchange === TIMER_EXCHANGE)
       this.timers.push({
         reqId: properties.messageId,
