@@ -76,12 +76,7 @@ export const TARGETS: Target[] = [
   ...outbox("mysql", "in a service's MySQL"),
   ...outbox("postgres", "in a service's PostgreSQL"),
   ...outbox("ledger", "in the ledger's database"),
-  rate(
-    "the same outbox after its first minute, while receipts are written",
-    "outbox-sustained",
-    5,
-    "classic",
-  ),
+  rate("the same outbox with far more rows, after its first minute", "outbox-sustained", 5, "classic"),
   {
     measure: "receipts for a million copies",
     scenario: "receipts",

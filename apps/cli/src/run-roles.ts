@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { setFlagsFromString } from "node:v8";
 import { Readiness, type RoleName, sharedSettings, startHeartbeat } from "@points-ledger/health";
 import { Intake } from "@points-ledger/intake";
 import {
@@ -18,15 +17,7 @@ import { Gauge } from "prom-client";
 import { settingsOf, sourceOf } from "./invocation.js";
 import { MIGRATIONS_DIR } from "./package-files.js";
 import { ROLE_APPS } from "./role-apps.js";
-
-const V8_FLAGS = [
-  // V8 would let the heap grow to four times what is live. This limit costs 1% of speed and saves a fifth of memory.
-  "--heap-growing-percent=150",
-  // A role seldom has a core to spare, and the collector then waits for threads that are not running.
-  "--no-parallel-scavenge",
-  // A batch's objects outlive one collection. V8 would take that to mean that they last, and make them in the old space.
-  "--no-allocation-site-pretenuring",
-];
+import { tuneV8 } from "./tune-v8.js";
 
 export async function runRoles(command: Command, names: RoleName[]): Promise<void> {
   const apps = await Promise.all(names.map(async (name) => ({ name, ...(await ROLE_APPS[name]()) })));
@@ -38,7 +29,7 @@ export async function runRoles(command: Command, names: RoleName[]): Promise<voi
   ]);
   const shared = sharedSettings(sourceOf(command));
   for (const app of apps) await app.check?.(settings);
-  for (const flag of V8_FLAGS) setFlagsFromString(flag);
+  tuneV8();
 
   const db = openDatabase(settings.DATABASE_URL, { needsFsync: true });
   const context = createContext(settings.LOG_LEVEL);

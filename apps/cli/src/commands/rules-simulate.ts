@@ -4,6 +4,7 @@ import { checked, settingsOf, withDatabase } from "../invocation.js";
 import { plural, print, printJson, printTable } from "../print.js";
 import { showProgress } from "../progress.js";
 import { readRules } from "../rules-file.js";
+import { tuneV8 } from "../tune-v8.js";
 
 export function addSimulate(rules: Command): void {
   rules
@@ -16,6 +17,7 @@ export function addSimulate(rules: Command): void {
       const days = checked(dayRange, options);
       const draft = (await readRules(file)).rules;
       const zone = settingsOf(command, ["TIME_ZONE"]).TIME_ZONE;
+      tuneV8();
 
       await withDatabase(command, ["ledger"], async (db) => {
         let show = showProgress("Counting the earns…");
