@@ -1,6 +1,6 @@
 import { createDecoder } from "@points-ledger/events";
-import { hasLedger, inLedger, ledgerLookUp } from "@points-ledger/inquiry";
-import { bulk, type Database } from "@points-ledger/postgres";
+import { hasLedger, ledgerLookUp, takenReqIds } from "@points-ledger/inquiry";
+import type { Database } from "@points-ledger/postgres";
 import {
   BULK_PAGE,
   checkCopies,
@@ -49,11 +49,6 @@ const MEASURE_TIMEOUT_MS = 2_000;
 const APPLIED_WITHIN_MS = 100;
 /** Well inside the lease of the rows that wait for the answer. */
 const FIND_TAKEN_TIMEOUT_MS = 1_000;
-
-const takenOf = bulk<string, { reqIds: string[] | null }>(
-  { req_id: ["text", (reqId) => reqId] },
-  `SELECT json_agg(req_id) AS "reqIds" FROM given WHERE ${inLedger("given.req_id")}`,
-);
 
 /** Sees that the ledger has everything that was sent, and makes due again what it lacks. */
 export class Receipts {
@@ -117,8 +112,7 @@ export class Receipts {
     const lookUp = async (): Promise<string[]> => {
       if (!(await this.hasLedger())) return [];
       await pause(APPLIED_WITHIN_MS);
-      const [taken] = await this.db.transaction((tx) => takenOf(tx, reqIds), { readsFirst: true });
-      return taken?.reqIds ?? [];
+      return this.db.transaction((tx) => takenReqIds(tx, reqIds), { readsFirst: true });
     };
     return (await within(FIND_TAKEN_TIMEOUT_MS, lookUp()).catch(() => undefined)) ?? [];
   }

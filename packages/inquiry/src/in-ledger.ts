@@ -20,6 +20,17 @@ function inAnyOf(places: string[]): InLedger {
 
 export const inLedger = inAnyOf(PLACES);
 
+const takenOf = bulk<string, { reqIds: string[] | null }>(
+  { req_id: ["text", (reqId) => reqId] },
+  `SELECT json_agg(req_id) AS "reqIds" FROM given WHERE ${inLedger("given.req_id")}`,
+);
+
+/** Those of the reqIds that the ledger has taken. */
+export async function takenReqIds(tx: Sql, reqIds: string[]): Promise<string[]> {
+  const [taken] = await takenOf(tx, reqIds);
+  return taken?.reqIds ?? [];
+}
+
 type Known = Meaning & { reqId: string; orderNo: string | null };
 
 const findKnown = bulk<string | null, Known>(

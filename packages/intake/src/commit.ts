@@ -1,5 +1,5 @@
 import { openAccounts } from "@points-ledger/ledger";
-import { type Database, rerunningRaces, type Transaction } from "@points-ledger/postgres";
+import { type Database, rerunningRaces } from "@points-ledger/postgres";
 import { applyBatch, type BatchParts } from "./apply-batch.js";
 import { diagnose } from "./diagnose.js";
 import { type Job, usersOf } from "./job.js";
@@ -23,25 +23,18 @@ export async function commit(
   expectsRivals = false,
 ): Promise<Failure | undefined> {
   const { db } = committer;
-  const limitLockWait = (tx: Transaction): void => {
-    if (lane !== "ordinary")
-      tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${SHORTER_LOCK_WAIT_MS[lane]}`));
-  };
+  const inLane: Database["transaction"] = (work, options) =>
+    db.transaction((tx) => {
+      if (lane !== "ordinary")
+        tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${SHORTER_LOCK_WAIT_MS[lane]}`));
+      return work(tx);
+    }, options);
   try {
     const results = await rerunningRaces(async (hasLost) => {
       // A new user has no row to lock. Rival batches race to open it, and a large one would lose for user after user.
       if (expectsRivals || hasLost)
-        await db.transaction((tx) => {
-          limitLockWait(tx);
-          return openAccounts(tx, usersOf(jobs.filter(({ work }) => work.kind === "post")));
-        });
-      return db.transaction(
-        (tx) => {
-          limitLockWait(tx);
-          return applyBatch(committer, tx, jobs);
-        },
-        { readsFirst: true },
-      );
+        await inLane((tx) => openAccounts(tx, usersOf(jobs.filter(({ work }) => work.kind === "post"))));
+      return inLane((tx) => applyBatch(committer, tx, jobs), { readsFirst: true });
     });
     for (const [index, job] of jobs.entries()) job.result = results[index];
     return undefined;
