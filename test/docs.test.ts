@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { eventSchemas } from "@points-ledger/events";
 import { TROUBLES } from "@points-ledger/health";
-import { parseDraft } from "@points-ledger/ledger";
+import { parseDraft } from "@points-ledger/rules";
 import { settingSchemas, TOKEN_ROLES } from "@points-ledger/runtime";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { expect, test } from "vitest";

@@ -64,13 +64,13 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
   ],
   [
     "retry, and all else that the producer loads, knows no ledger",
-    /^packages\/(?!ledger|intake|inquiry|words)/,
-    isNoneOf(/^packages\/(ledger|intake|inquiry|words)/),
+    /^packages\/(?!balance|rules|ledger|reports|intake|inquiry|words)/,
+    isNoneOf(/^packages\/(balance|rules|ledger|reports|intake|inquiry|words)/),
   ],
   [
     "the ledger knows neither retry nor the packages built on it",
     /^packages\/ledger\//,
-    isNoneOf(/^packages\/(retry|intake|inquiry|words)/),
+    isNoneOf(/^packages\/(retry|reports|intake|inquiry|words)/),
   ],
   [
     "words loads nothing but itself, so a browser can run it",
@@ -82,11 +82,17 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
     /^packages\/events\//,
     isOneOf(/^(packages\/events\/.*|big\.js|lossless-json|luxon|zod|node:crypto)$/),
   ],
+  ["the rule stands alone", /^packages\/balance\//, isOneOf(/^(packages\/balance\/.*|msgpackr)$/)],
   [
-    "the ledger's decisions and rules are pure",
-    /^packages\/ledger\/src\/(balance\/|decide\/|rules\/|older\/(details|refunds)\.)/,
+    "the earning rules know only events",
+    /^packages\/rules\//,
+    isOneOf(/^(packages\/rules\/.*|packages\/events|big\.js|luxon|yaml|zod)$/),
+  ],
+  [
+    "the ledger's decisions are pure",
+    /^packages\/ledger\/src\/(decide\/|older\/(details|refunds)\.)/,
     isOneOf(
-      /^(packages\/ledger\/src\/((balance|decide|rules)\/|older\/(details|refunds)\.).*|packages\/events|big\.js|luxon|msgpackr|yaml|zod)$/,
+      /^(packages\/ledger\/src\/(decide\/|older\/(details|refunds)\.).*|packages\/(balance|rules|events)|big\.js|msgpackr)$/,
     ),
   ],
   [
@@ -119,8 +125,8 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
 });
 
 test("the ledger's decisions and rules read no clock, dice or environment", () => {
-  const files = ["balance", "decide", "rules"].flatMap((folder) =>
-    sourcesIn(`packages/ledger/src/${folder}`),
+  const files = ["packages/balance/src", "packages/rules/src", "packages/ledger/src/decide"].flatMap(
+    sourcesIn,
   );
   const impure = /Date\.now|new Date\(\)|DateTime\.(now|local|utc)\(\)|Math\.random|\bprocess\.\w|\bawait\b/;
   expect(files).not.toEqual([]);

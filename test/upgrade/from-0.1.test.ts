@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
-import { applyRules, MOVEMENTS } from "@points-ledger/ledger";
+import { applyRules } from "@points-ledger/ledger";
 import { sqlState } from "@points-ledger/postgres";
+import { MOVEMENTS } from "@points-ledger/reports";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
 import { upgradedSite } from "@points-ledger/test-kit/upgrade";
 import { expect, test } from "vitest";
 import { apiOf } from "../../apps/api/src/testing/running-api.js";
-import { closeDays } from "../../packages/ledger/src/testing/closed-days.js";
+import { closeDays } from "../../packages/reports/src/testing/closed-days.js";
 
 /** `why` is a sentence, which may be reworded. The facts in it are in the fields beside it. */
 const ANSWERS = readFileSync(new URL("0.1/answers.jsonl", import.meta.url), "utf8")

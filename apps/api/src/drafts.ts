@@ -1,5 +1,7 @@
 // A rules file in the body of a request.
-import { InvalidRulesError, MOST_RULES_BYTES } from "@points-ledger/ledger";
+
+import { MOST_RULES_BYTES } from "@points-ledger/ledger";
+import { InvalidRulesError } from "@points-ledger/rules";
 import { listMistakes } from "@points-ledger/words";
 import { errorCodes, type FastifyError } from "fastify";
 import { z } from "zod";

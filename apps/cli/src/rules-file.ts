@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { InvalidRulesError, MOST_RULES_BYTES, parseDraft, type Rules } from "@points-ledger/ledger";
+import { MOST_RULES_BYTES } from "@points-ledger/ledger";
+import { InvalidRulesError, parseDraft, type Rules } from "@points-ledger/rules";
 import { describeError, UsageError } from "@points-ledger/runtime";
 import { listMistakes } from "@points-ledger/words";
 

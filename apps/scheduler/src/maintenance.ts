@@ -1,5 +1,6 @@
-import { type ClosingStep, DayCloser, purgeActivity } from "@points-ledger/ledger";
+import { purgeActivity } from "@points-ledger/ledger";
 import { openDatabase } from "@points-ledger/postgres";
+import { type ClosingStep, DayCloser } from "@points-ledger/reports";
 import { type Context, type Loop, startMaintenance } from "@points-ledger/runtime";
 
 /** Adding up a busy day takes far longer than the statements of a batch may. */

@@ -1,9 +1,10 @@
 // Reads and judges stored messages as a consumer would.
 import { createDecoder, type Decoder, type Dialect, InvalidEventError } from "@points-ledger/events";
 import { readRecorded, withRecorded } from "@points-ledger/health";
-import { Calendar, type EventPosting, foresee, type Outcome } from "@points-ledger/ledger";
+import { type EventPosting, foresee, type Outcome } from "@points-ledger/ledger";
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
 import { SENDABLE_BYTES } from "@points-ledger/retry";
+import { Calendar } from "@points-ledger/rules";
 import type { Clock, Settings } from "@points-ledger/runtime";
 import { describeCause, type LastFailure } from "@points-ledger/words";
 import { ledgerLookUp } from "./in-ledger.js";

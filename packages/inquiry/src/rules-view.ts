@@ -1,4 +1,5 @@
-import type { Rules, RulesVersion, VersionHeading } from "@points-ledger/ledger";
+import type { RulesVersion, VersionHeading } from "@points-ledger/ledger";
+import type { Rules } from "@points-ledger/rules";
 
 /** The defaults have no author or time. */
 export interface VersionView {

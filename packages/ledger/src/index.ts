@@ -1,6 +1,6 @@
 export type { Cause, Declined, TargetName } from "./decide/cause.js";
 export { awaitedReqId } from "./decide/early.js";
-export type { Award, Detail, EntryType } from "./decide/facts.js";
+export type { Detail, EntryType } from "./decide/facts.js";
 export * from "./decide/posting.js";
 export type { EntryRemark } from "./decide/remarks.js";
 export * from "./explain.js";
@@ -8,7 +8,7 @@ export * from "./feed/index.js";
 export * from "./foresee.js";
 export * from "./import/import.js";
 export * from "./ledger.js";
-export { fromExpiringOf } from "./older/details.js";
+export { AWARDS, fromExpiringOf } from "./older/details.js";
 export { stepsInCode } from "./older/upgrade.js";
 export * from "./quote.js";
 export * from "./reads/balance.js";
@@ -16,19 +16,6 @@ export * from "./reads/budgets.js";
 export * from "./reads/expired.js";
 export { inFull } from "./reads/in-full.js";
 export * from "./reads/verify.js";
-export * from "./reports/index.js";
-export { Calendar } from "./rules/calendar.js";
-export {
-  type ConditionName,
-  type Conditions,
-  type ConditionValues,
-  conditionSchemas,
-} from "./rules/conditions.js";
-export type { Fault, Mistake } from "./rules/faults.js";
-export type { Limit } from "./rules/limits.js";
-export { type Obstacle, parseObstacle } from "./rules/obstacle.js";
-export * from "./rules/parse.js";
-export * from "./rules/rule.js";
 export * from "./schema.js";
 export * from "./simulation/simulate.js";
 export { PeriodTooLongError } from "./simulation/tallies.js";

@@ -1,8 +1,7 @@
+import { creditOf, packPage, unpackPage } from "@points-ledger/balance";
 import { historyOf, trace } from "@points-ledger/inquiry";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { describe, expect, test } from "vitest";
-import { packPage, unpackPage } from "./balance/page.js";
-import { creditOf } from "./balance/points.js";
 import { pack, unpackState } from "./decide/account-state.js";
 import { Batch } from "./decide/batch.js";
 import { applyRules, balanceOf, Ledger, verify } from "./index.js";

@@ -1,10 +1,10 @@
 import type { Transaction } from "@points-ledger/postgres";
+import { Calendar } from "@points-ledger/rules";
 import type { PageWrites } from "./decide/account.js";
 import { Batch } from "./decide/batch.js";
 import type { Unread } from "./decide/needs.js";
 import { type Deferred, type Outcome, type Posting, userOf } from "./decide/posting.js";
 import { turnFeedOnIfOff } from "./feed/switch.js";
-import { Calendar } from "./rules/calendar.js";
 import { Loader } from "./store/load.js";
 import { savePages } from "./store/pages.js";
 import { RulesCache } from "./store/rules.js";

@@ -4,8 +4,8 @@
 import { createDatabase } from "@points-ledger/test-kit/database";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { closeDays } from "../../reports/src/testing/closed-days.js";
 import { applyRules, balanceOf, MOVEMENTS, REPORT_GROUPS, reportOf, verify } from "./index.js";
-import { closeDays } from "./testing/closed-days.js";
 import { Deployment, inMemory, onPostgres } from "./testing/deployment.js";
 import {
   fieldsOf,

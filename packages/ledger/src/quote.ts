@@ -1,11 +1,10 @@
+import { pointsIn } from "@points-ledger/balance";
 import type { Earning } from "@points-ledger/events";
 import type { Database } from "@points-ledger/postgres";
-import { pointsIn } from "./balance/rule.js";
+import type { Award, Calendar } from "@points-ledger/rules";
 import type { Declined } from "./decide/cause.js";
-import type { Award } from "./decide/facts.js";
 import type { Deferred, EventPosting, Outcome } from "./decide/posting.js";
 import { foresee } from "./foresee.js";
-import type { Calendar } from "./rules/calendar.js";
 
 export type Quote =
   /** `point` counts pending points too. An event that has been seen before would earn nothing more. */

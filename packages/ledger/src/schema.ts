@@ -44,7 +44,7 @@ export const pointAccount = pgTable(
   ],
 );
 
-/** What an account's row has no room for: see balance/paged-list.ts. */
+/** What an account's row has no room for: see `PagedList`. */
 export const pointAccountPage = pgTable(
   "point_account_page",
   {

@@ -1,4 +1,4 @@
-import type { ConditionName, Conditions, ConditionValues, Obstacle } from "@points-ledger/ledger";
+import type { ConditionName, Conditions, ConditionValues, Obstacle } from "@points-ledger/rules";
 import { nameOfPayMethod } from "./names.js";
 import { type Language, lookUp, type Phrases, type Reader, type Text } from "./reader.js";
 

@@ -1,4 +1,5 @@
-import type { EntryRemark, Limit } from "@points-ledger/ledger";
+import type { EntryRemark } from "@points-ledger/ledger";
+import type { Limit } from "@points-ledger/rules";
 import { OBSTACLES } from "./conditions.js";
 import { VOIDED } from "./names.js";
 import { count, lookUp, n, type Phrases, type Reader, say, type Text } from "./reader.js";

@@ -1,4 +1,4 @@
-import type { Rule, Rules } from "@points-ledger/ledger";
+import type { Rule, Rules } from "@points-ledger/rules";
 import { PLAIN_ENGLISH } from "./reader.js";
 import { describeEarn, describeRate, provisionsOf } from "./rules.js";
 

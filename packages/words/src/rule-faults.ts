@@ -1,4 +1,4 @@
-import type { Fault, Mistake } from "@points-ledger/ledger";
+import type { Fault, Mistake } from "@points-ledger/rules";
 import { lookUp, type Phrase, type Phrases, PLAIN_ENGLISH, type Reader, say } from "./reader.js";
 
 const fixed = (en: string, zh: string): Phrase<unknown> => ({ en: () => en, zh: () => zh });

@@ -1,4 +1,4 @@
-import type { Multiple, Rate, Rule, Wait } from "@points-ledger/ledger";
+import type { Multiple, Rate, Rule, Wait } from "@points-ledger/rules";
 import { describeConditions } from "./conditions.js";
 import { count, n, type Phrase, type Reader, type Text } from "./reader.js";
 

@@ -1,4 +1,5 @@
-import { explainEntry, parseRules } from "@points-ledger/ledger";
+import { explainEntry } from "@points-ledger/ledger";
+import { parseRules } from "@points-ledger/rules";
 import { expect, test } from "vitest";
 import { changesBetween, inOneLine, inSentences, nameOfType, PLAIN_ENGLISH } from "./index.js";
 

@@ -7,7 +7,8 @@ import {
   newReqId,
   readObject,
 } from "@points-ledger/events";
-import { Calendar, quote } from "@points-ledger/ledger";
+import { quote } from "@points-ledger/ledger";
+import { Calendar } from "@points-ledger/rules";
 import { describeCause } from "@points-ledger/words";
 import { z } from "zod";
 import { ApiError } from "../errors.js";

@@ -1,4 +1,4 @@
-import { csvOf, REPORT_GROUPS, type Report, reportOf, reportQuery } from "@points-ledger/ledger";
+import { csvOf, REPORT_GROUPS, type Report, reportOf, reportQuery } from "@points-ledger/reports";
 import { z } from "zod";
 import type { Routes } from "../parts.js";
 import { errors, text, whole } from "../schemas/common.js";

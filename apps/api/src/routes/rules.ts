@@ -1,14 +1,6 @@
 import { viewRules, viewVersion } from "@points-ledger/inquiry";
-import {
-  applyRules,
-  budgetsOf,
-  type Fault,
-  InvalidRulesError,
-  parseDraft,
-  rulesCacheOf,
-  rulesVersion,
-  rulesVersions,
-} from "@points-ledger/ledger";
+import { applyRules, budgetsOf, rulesCacheOf, rulesVersion, rulesVersions } from "@points-ledger/ledger";
+import { type Fault, InvalidRulesError, parseDraft } from "@points-ledger/rules";
 import { changesBetween, describeMistake } from "@points-ledger/words";
 import { z } from "zod";
 import { source, takesDraft } from "../drafts.js";

@@ -1,5 +1,6 @@
 import { PassThrough } from "node:stream";
-import { dayRange, type Simulation } from "@points-ledger/ledger";
+import type { Simulation } from "@points-ledger/ledger";
+import { dayRange } from "@points-ledger/reports";
 import { z } from "zod";
 import { source, takesDraft } from "../drafts.js";
 import type { ApiError } from "../errors.js";

@@ -1,5 +1,5 @@
 import type { Account } from "@points-ledger/inquiry";
-import { MOVEMENTS, type Movements } from "@points-ledger/ledger";
+import { MOVEMENTS, type Movements } from "@points-ledger/reports";
 import { z } from "zod";
 import { page, text, time, whole } from "./common.js";
 import { balance, ENTRY_TYPES, timelineItem } from "./ledger.js";

@@ -1,6 +1,6 @@
 import { EARNING_TYPES } from "@points-ledger/events";
 import type { RulesView } from "@points-ledger/inquiry";
-import { conditionSchemas, type Multiple, PERIODS, type Rate, type Rule } from "@points-ledger/ledger";
+import { conditionSchemas, type Multiple, PERIODS, type Rate, type Rule } from "@points-ledger/rules";
 import { z } from "zod";
 import { text, time, whole } from "./common.js";
 

@@ -1,7 +1,8 @@
 // A simulation keeps a core busy for up to a minute. It gets a thread of its own, so that no checkout waits for it.
 import { on } from "node:events";
 import { Worker } from "node:worker_threads";
-import type { DayRange, Progress, Simulation } from "@points-ledger/ledger";
+import type { Progress, Simulation } from "@points-ledger/ledger";
+import type { DayRange } from "@points-ledger/rules";
 import type { Log } from "@points-ledger/runtime";
 import pLimit from "p-limit";
 import { ApiError, type ErrorCode } from "../errors.js";

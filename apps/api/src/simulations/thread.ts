@@ -1,7 +1,8 @@
 // The program of a simulation's thread. Any message from the API tells it to stop.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { InvalidRulesError, PeriodTooLongError, parseDraft, simulate } from "@points-ledger/ledger";
+import { PeriodTooLongError, simulate } from "@points-ledger/ledger";
 import { isFaultOfData, openDatabase } from "@points-ledger/postgres";
+import { InvalidRulesError, parseDraft } from "@points-ledger/rules";
 import { describeError } from "@points-ledger/runtime";
 import { listMistakes } from "@points-ledger/words";
 import type { ErrorCode } from "../errors.js";

@@ -1,4 +1,4 @@
-import { csvOf, REPORT_GROUPS, reportOf, reportQuery, tableOf } from "@points-ledger/ledger";
+import { csvOf, REPORT_GROUPS, reportOf, reportQuery, tableOf } from "@points-ledger/reports";
 import { type Command, Option } from "commander";
 import { checked, withDatabase } from "../invocation.js";
 import { print, printable, printJson, printTable } from "../print.js";

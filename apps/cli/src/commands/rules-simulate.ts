@@ -1,4 +1,5 @@
-import { dayRange, type Simulation, simulate } from "@points-ledger/ledger";
+import { type Simulation, simulate } from "@points-ledger/ledger";
+import { dayRange } from "@points-ledger/reports";
 import type { Command } from "commander";
 import { checked, withDatabase } from "../invocation.js";
 import { plural, print, printJson, printTable } from "../print.js";

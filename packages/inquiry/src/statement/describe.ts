@@ -1,4 +1,5 @@
-import type { Detail, EntryType, Rules } from "@points-ledger/ledger";
+import type { Detail, EntryType } from "@points-ledger/ledger";
+import type { Rules } from "@points-ledger/rules";
 import { type Language, titleOfLine } from "@points-ledger/words";
 
 export interface LineSource {

@@ -1,6 +1,7 @@
 // A user's page, apart from the history.
-import { accountOf, type Balance, balanceOf, type Movements, scheduledTask } from "@points-ledger/ledger";
+import { accountOf, type Balance, balanceOf, scheduledTask } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
+import type { Movements } from "@points-ledger/reports";
 import { readRows, retryMessage } from "@points-ledger/retry";
 import { and, eq } from "drizzle-orm";
 import type { TimelineItem } from "../timeline.js";

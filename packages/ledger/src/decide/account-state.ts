@@ -1,7 +1,7 @@
 // What an account's row holds besides its balance. All of this is a storage format.
+
+import type { ListKind, PackedPage } from "@points-ledger/balance";
 import { Packr } from "msgpackr";
-import type { PackedPage } from "../balance/page.js";
-import type { ListKind } from "../balance/paged-list.js";
 
 /** The sizes keep a row under about 1.5 KB, and leave room for the weeks that most late events reach back. */
 export const LISTS = {

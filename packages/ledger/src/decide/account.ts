@@ -1,6 +1,14 @@
-import type { SortKey } from "../balance/page.js";
-import { type ListKind, PagedList, type PageSource, type Reading, START } from "../balance/paged-list.js";
-import { DEBIT, type Expiry, Points } from "../balance/points.js";
+import type { SortKey } from "@points-ledger/balance";
+import {
+  DEBIT,
+  type Expiry,
+  type ListKind,
+  PagedList,
+  type PageSource,
+  Points,
+  type Reading,
+  START,
+} from "@points-ledger/balance";
 import { LISTS, type Marks, pack, unpackState } from "./account-state.js";
 import type { AccountRow, Entry, PageRow } from "./facts.js";
 import type { Needs } from "./needs.js";

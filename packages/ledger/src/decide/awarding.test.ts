@@ -1,7 +1,8 @@
 // Worked by hand: what a customer would expect of caps, `oncePer`, `first` and budgets, and of their refunds.
+
+import { parseRules } from "@points-ledger/rules";
 import { describe, expect, test } from "vitest";
 import { skippedBy } from "../reads/in-full.js";
-import { parseRules } from "../rules/parse.js";
 import { MemoryLedger, postingOf } from "../testing/memory-ledger.js";
 
 const file = (...rules) =>

@@ -1,16 +1,20 @@
 // Finds the rules that decide an earn, and gives them what they ask about the past.
 import type { Earning } from "@points-ledger/events";
-import { awardsFor } from "../rules/awards.js";
-import { rulesOn } from "../rules/by-type.js";
-import { dayNumberOf } from "../rules/calendar.js";
-import { type Room, roomUnder, type Scope, scopesOf } from "../rules/limits.js";
-import { obstacleInConditions } from "../rules/obstacle.js";
-import type { Occasion } from "../rules/occasion.js";
-import type { Period, Rule, Rules } from "../rules/rule.js";
-import { versionAt, withBudgetsOf } from "../rules/versions.js";
+import type { Judgement, Occasion, Period, Rule, Rules } from "@points-ledger/rules";
+import {
+  awardsFor,
+  dayNumberOf,
+  obstacleInConditions,
+  type Room,
+  roomUnder,
+  rulesOn,
+  type Scope,
+  scopesOf,
+  versionAt,
+  withBudgetsOf,
+} from "@points-ledger/rules";
 import { type Declined, declined } from "./cause.js";
 import { isFailedAttempt } from "./counting.js";
-import type { Judgement } from "./facts.js";
 import type { Reading } from "./needs.js";
 import { importedName, standingName } from "./tallies.js";
 import type { Turn } from "./turn.js";

@@ -1,6 +1,5 @@
 // What the passing of time does to an account: points expire, pending points mature, and holds run out.
-import { START } from "../balance/paged-list.js";
-import { creditOf, DEBIT } from "../balance/points.js";
+import { creditOf, DEBIT, START } from "@points-ledger/balance";
 import type { Account, Withheld } from "./account.js";
 import { release } from "./holds.js";
 import type { Reading } from "./needs.js";

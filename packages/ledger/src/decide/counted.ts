@@ -1,8 +1,7 @@
 // What counts in an account, read from its entries alone. `verify` and the upgrade start from this.
-import { type Credit, type Debit, NEVER, usableFrom } from "../balance/rule.js";
+import { type Credit, type Debit, NEVER, usableFrom } from "@points-ledger/balance";
+import type { Calendar, Rules } from "@points-ledger/rules";
 import { keptOf } from "../older/refunds.js";
-import type { Calendar } from "../rules/calendar.js";
-import type { Rules } from "../rules/rule.js";
 import { isEarning, stands, tallyNameOf } from "./counting.js";
 import { sharesOf } from "./credit.js";
 import type { Entry } from "./facts.js";

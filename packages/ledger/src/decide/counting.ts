@@ -1,6 +1,6 @@
 // What an earn adds to the tallies that limits go by, and what its refunds take off them.
 import { EARNING_TYPES, type UserEvent } from "@points-ledger/events";
-import type { Occasion } from "../rules/occasion.js";
+import type { Occasion } from "@points-ledger/rules";
 import { type Share, sharesOf } from "./credit.js";
 import type { Entry, Refunded } from "./facts.js";
 import type { Reading } from "./needs.js";

@@ -1,6 +1,5 @@
 // The credits of an entry: an ADD has one, and an earn has one for each award.
-import { creditOf, type Movement } from "../balance/points.js";
-import { NEVER, usableFrom } from "../balance/rule.js";
+import { creditOf, type Movement, NEVER, usableFrom } from "@points-ledger/balance";
 import type { Account } from "./account.js";
 import type { Entry } from "./facts.js";
 import type { Reading } from "./needs.js";

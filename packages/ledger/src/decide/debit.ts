@@ -1,6 +1,7 @@
 // What the events that take a user's points have in common.
+
+import { debitOf } from "@points-ledger/balance";
 import type { UserEvent } from "@points-ledger/events";
-import { debitOf } from "../balance/points.js";
 import { type Cause, type Declined, declined } from "./cause.js";
 import type { Reading } from "./needs.js";
 import type { Turn } from "./turn.js";

@@ -1,6 +1,7 @@
 // What holds for every type of event. What is particular to one type is in types/.
+
+import { usableFrom } from "@points-ledger/balance";
 import type { UserEvent } from "@points-ledger/events";
-import { usableFrom } from "../balance/rule.js";
 import { catchUp } from "./catch-up.js";
 import { declined } from "./cause.js";
 import { namesOf, wakeThoseWaiting } from "./early.js";

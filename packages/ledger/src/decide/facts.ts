@@ -1,6 +1,6 @@
 // What the ledger stores, as plain values. Times are epoch milliseconds.
 import type { Meaning, UserEvent } from "@points-ledger/events";
-import type { Limit } from "../rules/limits.js";
+import type { Judgement } from "@points-ledger/rules";
 
 export interface AccountRow {
   userId: string;
@@ -45,18 +45,6 @@ export interface Entry extends Meaning {
   detail?: Detail | null;
 }
 
-export interface Award {
-  rule: string;
-  points: number;
-  /** What it would have been without its limit. */
-  beforeCap?: number;
-  /** The key that cut it short. 0.1 had only `dailyCap`, and did not say so. */
-  limit?: Limit;
-  /** Its points are pending until then. */
-  usableAt?: number;
-  expiresAt?: number;
-}
-
 /** Running totals over all refunds of one entry, so that the latest refund is all that the next one needs. */
 export interface Refunded {
   amount: string;
@@ -73,17 +61,6 @@ export interface Part {
   amount?: string;
   point?: number;
   all?: true;
-}
-
-/** What the rules made of an earn, and all that they need to be applied to it again. */
-export interface Judgement {
-  rulesVersion: number;
-  awards: Award[];
-  attributes?: Record<string, string>;
-  /** The user had no other event of this type. Only if a rule tests that. */
-  first?: true;
-  /** Of `TIME_ZONE` at the event's time, in minutes. Only if a rule tests the day or the hour. */
-  utcOffset?: number;
 }
 
 /** Stored as JSON: a storage format. What only earlier releases wrote is in older/. */

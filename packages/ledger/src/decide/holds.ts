@@ -1,6 +1,7 @@
 // What the ends of a hold have in common. A hold is a debit, and its end makes that as small as what was captured.
+
+import { DEBIT, debitOf } from "@points-ledger/balance";
 import type { EventOf } from "@points-ledger/events";
-import { DEBIT, debitOf } from "../balance/points.js";
 import type { Account } from "./account.js";
 import type { Entry, Voided } from "./facts.js";
 import type { Reading } from "./needs.js";

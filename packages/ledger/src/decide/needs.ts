@@ -1,5 +1,5 @@
 // What a batch asks to have read.
-import type { Reading } from "../balance/paged-list.js";
+import type { Reading } from "@points-ledger/balance";
 
 export type { Reading };
 

@@ -1,6 +1,6 @@
 // A user's balance in an older system. It has one key for the whole user, so that an export which is made again,
 // with other dates or in another zone, is a conflict and not a second credit.
-import { debitOf } from "../balance/points.js";
+import { debitOf } from "@points-ledger/balance";
 import { credit } from "./credit.js";
 import type { Reading } from "./needs.js";
 import type { Outcome } from "./posting.js";

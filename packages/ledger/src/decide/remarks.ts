@@ -1,5 +1,4 @@
-import type { Limit } from "../rules/limits.js";
-import type { Obstacle } from "../rules/obstacle.js";
+import type { Limit, Obstacle } from "@points-ledger/rules";
 import type { Detail, EntryType, Voided } from "./facts.js";
 
 /** One thing to say about why an entry is for the points that it is. packages/words words it. Times are ISO 8601. */

@@ -1,4 +1,4 @@
-import type { PagedList, Reading } from "../balance/paged-list.js";
+import type { PagedList, Reading } from "@points-ledger/balance";
 
 /** What was counted under one name for the events of one day. Days count from 1970, and the name is its place in `names`. */
 export type DayTally = [day: number, name: number, count: number];

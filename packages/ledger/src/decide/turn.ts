@@ -1,5 +1,5 @@
 import { type Meaning, meaningOf, type PointEvent, type UserEvent } from "@points-ledger/events";
-import type { Calendar } from "../rules/calendar.js";
+import type { Calendar } from "@points-ledger/rules";
 import type { Account } from "./account.js";
 import type { Detail, Entry } from "./facts.js";
 import type { EventPosting, Outcome } from "./posting.js";

@@ -1,4 +1,4 @@
-import type { Rules } from "../rules/rule.js";
+import type { Rules } from "@points-ledger/rules";
 import { Account, type PageWrites } from "./account.js";
 import { NO_STATE, unpackPageRow } from "./account-state.js";
 import type { AccountRow, EarlyEvent, Entry, Facts, Key, Task } from "./facts.js";

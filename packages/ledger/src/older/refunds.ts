@@ -1,8 +1,7 @@
+import type { Calendar, Rules } from "@points-ledger/rules";
 import { sharesOf } from "../decide/credit.js";
 import type { Entry } from "../decide/facts.js";
 import { keptAfter, keptByAmount, less, NOTHING } from "../decide/refunds/kept.js";
-import type { Calendar } from "../rules/calendar.js";
-import type { Rules } from "../rules/rule.js";
 import { isRefundOf01 } from "./details.js";
 
 export type PastRefund = Pick<Entry, "terms" | "detail">;

@@ -1,7 +1,6 @@
 // One account of 0.2 becomes one of today's, with the same balance and the same expiry dates.
-import { END } from "../balance/paged-list.js";
-import { creditOf, DEBIT, debitOf, type Movement } from "../balance/points.js";
-import { type Credit, NEVER } from "../balance/rule.js";
+import { type Credit, creditOf, DEBIT, debitOf, END, type Movement, NEVER } from "@points-ledger/balance";
+import type { Calendar } from "@points-ledger/rules";
 import type { Account } from "../decide/account.js";
 import type { Marks } from "../decide/account-state.js";
 import type { Counted } from "../decide/counted.js";
@@ -9,7 +8,6 @@ import type { Entry } from "../decide/facts.js";
 import type { Reading } from "../decide/needs.js";
 import { importedName, isRuleName } from "../decide/tallies.js";
 import type { WorkingSet } from "../decide/working-set.js";
-import type { Calendar } from "../rules/calendar.js";
 
 /** What 0.2's tables say of an account, besides its entries. */
 export interface Account02 {

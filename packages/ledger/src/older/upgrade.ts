@@ -1,10 +1,10 @@
 // The step of `points migrate` that moves each account's lots, withheld points and tallies into its row.
 import { bulk, epochMs, type Sql } from "@points-ledger/postgres";
+import { Calendar } from "@points-ledger/rules";
 import { NO_STATE } from "../decide/account-state.js";
 import { countedIn } from "../decide/counted.js";
 import { WorkingSet } from "../decide/working-set.js";
 import { feedExchange } from "../feed/switch.js";
-import { Calendar } from "../rules/calendar.js";
 import { Loader } from "../store/load.js";
 import { RulesCache } from "../store/rules.js";
 import { save } from "../store/save.js";

@@ -1,6 +1,5 @@
+import { DEBIT, END, START } from "@points-ledger/balance";
 import type { Database } from "@points-ledger/postgres";
-import { END, START } from "../balance/paged-list.js";
-import { DEBIT } from "../balance/points.js";
 import type { Account } from "../decide/account.js";
 import type { Entry } from "../decide/facts.js";
 import type { Reading } from "../decide/needs.js";

@@ -1,8 +1,8 @@
 // Whose points expired. The rule does not tell apart points of one date, so those earned first count as spent first.
+
+import type { Points } from "@points-ledger/balance";
+import { END, pointsIn } from "@points-ledger/balance";
 import type { Database } from "@points-ledger/postgres";
-import { END } from "../balance/paged-list.js";
-import type { Points } from "../balance/points.js";
-import { pointsIn } from "../balance/rule.js";
 import { sharesOf } from "../decide/credit.js";
 import type { Entry } from "../decide/facts.js";
 import { ofUser, type Reading } from "../decide/needs.js";

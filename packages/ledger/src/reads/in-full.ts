@@ -1,10 +1,8 @@
 // An entry lists only the rules that applied, so that its size does not grow with the rules file.
 import type { Database } from "@points-ledger/postgres";
+import type { Rules } from "@points-ledger/rules";
+import { obstacleTo, occasionOf, rulesOn, storedObstacle } from "@points-ledger/rules";
 import type { StoredEntry } from "../decide/remarks.js";
-import { rulesOn } from "../rules/by-type.js";
-import { obstacleTo, storedObstacle } from "../rules/obstacle.js";
-import { occasionOf } from "../rules/occasion.js";
-import type { Rules } from "../rules/rule.js";
 import { withJudgement } from "../store/judgement.js";
 import { rulesCacheOf } from "../store/rules.js";
 

@@ -1,7 +1,15 @@
 // All that `verify` checks of one account.
-import { END, START } from "../balance/paged-list.js";
-import { creditOf, DEBIT, type Expiry, type Points } from "../balance/points.js";
-import { NEVER, whatIsLeft } from "../balance/rule.js";
+import {
+  creditOf,
+  DEBIT,
+  END,
+  type Expiry,
+  NEVER,
+  type Points,
+  START,
+  whatIsLeft,
+} from "@points-ledger/balance";
+import type { Calendar, Rules } from "@points-ledger/rules";
 import type { Account } from "../decide/account.js";
 import { catchUp } from "../decide/catch-up.js";
 import { type Counted, countedIn } from "../decide/counted.js";
@@ -10,8 +18,6 @@ import type { Reading } from "../decide/needs.js";
 import { isRuleName } from "../decide/tallies.js";
 import type { WorkingSet } from "../decide/working-set.js";
 import type { UpgradeDifference } from "../older/upgrade-account.js";
-import type { Calendar } from "../rules/calendar.js";
-import type { Rules } from "../rules/rule.js";
 
 /** What is stored of an account elsewhere than in its state and its entries. */
 export interface Evidence {

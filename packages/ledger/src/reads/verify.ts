@@ -1,9 +1,9 @@
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
+import { Calendar } from "@points-ledger/rules";
 import { unpackState } from "../decide/account-state.js";
 import type { AccountRow, RuleTotal } from "../decide/facts.js";
 import { isRuleName } from "../decide/tallies.js";
 import { WorkingSet } from "../decide/working-set.js";
-import { Calendar } from "../rules/calendar.js";
 import { ACCOUNT } from "../store/accounts.js";
 import { Loader } from "../store/load.js";
 import { rulesCacheOf } from "../store/rules.js";

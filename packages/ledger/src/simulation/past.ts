@@ -2,7 +2,7 @@
 import { epochMs, type Sql } from "@points-ledger/postgres";
 import type { Detail, Entry } from "../decide/facts.js";
 import { AWARDS, IS_JUDGED, RULES_VERSION } from "../older/details.js";
-import { IS_EARNING } from "../reports/figures.js";
+import { IS_EARNING } from "../store/entries.js";
 import { withJudgement } from "../store/judgement.js";
 import type { Plan, Span } from "./plan.js";
 

@@ -1,10 +1,9 @@
 // How much of the past a draft needs, and in what order.
 import { isDeepStrictEqual } from "node:util";
 import { EARNING_TYPES, type Earning } from "@points-ledger/events";
+import type { Rules } from "@points-ledger/rules";
+import { rulesOn, scopesOf } from "@points-ledger/rules";
 import { DateTime } from "luxon";
-import { rulesOn } from "../rules/by-type.js";
-import { scopesOf } from "../rules/limits.js";
-import type { Rules } from "../rules/rule.js";
 
 type EarningType = Earning["type"];
 

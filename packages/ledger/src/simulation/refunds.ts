@@ -1,8 +1,7 @@
+import type { Calendar, Rules } from "@points-ledger/rules";
 import { sharesOf } from "../decide/credit.js";
 import type { Entry } from "../decide/facts.js";
 import { keptOf, workedOut } from "../older/refunds.js";
-import type { Calendar } from "../rules/calendar.js";
-import type { Rules } from "../rules/rule.js";
 import type { PastRefund } from "./past.js";
 
 /**

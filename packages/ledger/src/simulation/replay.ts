@@ -1,19 +1,22 @@
 // Puts past earns before the ledger's own decisions, with a draft in place of the rules.
 
+import type { Award, Calendar, Rule, Rules } from "@points-ledger/rules";
+import {
+  awardsFor,
+  type Occasion,
+  obstacleInConditions,
+  occasionOf,
+  roomUnder,
+  rulesOn,
+  type Scope,
+} from "@points-ledger/rules";
 import { unknownTo } from "../decide/awarding.js";
 import { isFailedAttempt, stands } from "../decide/counting.js";
 import { sharesOf } from "../decide/credit.js";
-import type { Award, Entry } from "../decide/facts.js";
+import type { Entry } from "../decide/facts.js";
 import { total } from "../decide/refunds/kept.js";
 import { excessIn } from "../decide/types/earn.js";
 import { isRefundOf01 } from "../older/details.js";
-import { awardsFor } from "../rules/awards.js";
-import { rulesOn } from "../rules/by-type.js";
-import type { Calendar } from "../rules/calendar.js";
-import { roomUnder, type Scope } from "../rules/limits.js";
-import { obstacleInConditions } from "../rules/obstacle.js";
-import { type Occasion, occasionOf } from "../rules/occasion.js";
-import type { Rule, Rules } from "../rules/rule.js";
 import type { PastEarn, PastRow } from "./past.js";
 import type { Plan } from "./plan.js";
 import { takenBy } from "./refunds.js";

@@ -1,9 +1,8 @@
 import type { Database } from "@points-ledger/postgres";
+import type { DayRange, Rules } from "@points-ledger/rules";
+import { Calendar } from "@points-ledger/rules";
 import { DateTime } from "luxon";
 import { total } from "../decide/refunds/kept.js";
-import type { DayRange } from "../reports/query.js";
-import { Calendar } from "../rules/calendar.js";
-import type { Rules } from "../rules/rule.js";
 import { rulesCacheOf } from "../store/rules.js";
 import { beginReading, censusOf, pagesOfPast } from "./past.js";
 import { planOf } from "./plan.js";

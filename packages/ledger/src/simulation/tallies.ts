@@ -1,7 +1,6 @@
 // What the ledger's tallies would have held under a draft, for the users whose earns are still being read.
-import type { Calendar, LocalTime } from "../rules/calendar.js";
-import { type Scope, scopesOf } from "../rules/limits.js";
-import type { Rules } from "../rules/rule.js";
+import type { Calendar, LocalTime, Rules } from "@points-ledger/rules";
+import { type Scope, scopesOf } from "@points-ledger/rules";
 
 /** Each takes about 200 bytes. Only a contested budget needs more than one at a time. */
 const MOST_USERS_AT_ONCE = 1_000_000;

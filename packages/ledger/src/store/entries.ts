@@ -1,3 +1,4 @@
+import { EARNING_TYPES } from "@points-ledger/events";
 import { type BulkStatement, bulk, type Columns, epochMs, lateralLookup } from "@points-ledger/postgres";
 import type { Entry } from "../decide/facts.js";
 import { type EntryName, MOST_PER_ORDER, type OrderName } from "../decide/needs.js";
@@ -7,6 +8,9 @@ import { byEntry, byOrder, byReqId, OF_ORDER } from "./names.js";
 export const ENTRY: string = `user_id AS "userId", seq, req_id AS "reqId", type, terms, point, held, pending,
   balance_after AS "balanceAfter", once_key AS "businessKey", order_no AS "orderNo", ref_seq AS "refSeq", detail, judgement,
   actor, ${epochMs("event_time")} AS "eventTime", ${epochMs("create_time")} AS "createTime"`;
+
+/** SQL for whether an entry is of a type that the rules decide. */
+export const IS_EARNING: string = `type IN (${EARNING_TYPES.map((type) => `'${type}'`)})`;
 
 function entriesWhere<Name>(columns: Columns<Name>, ...conditions: string[]): BulkStatement<Name, Entry> {
   const selects = conditions.map(

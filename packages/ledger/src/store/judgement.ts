@@ -1,6 +1,7 @@
 // A `Judgement` is most of an earn's row. As JSON arrays in a column of text it takes a third of what it would in `detail`.
 // This is a storage format.
-import type { Award, Detail, Judgement } from "../decide/facts.js";
+import type { Award, Judgement } from "@points-ledger/rules";
+import type { Detail } from "../decide/facts.js";
 
 type Absent<Value> = Value | null | undefined;
 type StoredAward = [

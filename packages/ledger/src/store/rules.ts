@@ -1,6 +1,5 @@
 import { bulk, type Database, epochMs, prepared, type Sql } from "@points-ledger/postgres";
-import { parseDraft, parseRules } from "../rules/parse.js";
-import { DEFAULT_RULES_SOURCE, type Rules } from "../rules/rule.js";
+import { DEFAULT_RULES_SOURCE, parseDraft, parseRules, type Rules } from "@points-ledger/rules";
 import { closeGate } from "./cancel-gate.js";
 
 export interface RulesVersion {

@@ -1,7 +1,7 @@
 // Every account's entries, some accounts at a time, for the work that starts again from them.
 import type { Sql } from "@points-ledger/postgres";
+import type { Rules } from "@points-ledger/rules";
 import type { Entry } from "../decide/facts.js";
-import type { Rules } from "../rules/rule.js";
 import { ENTRY } from "./entries.js";
 import { withJudgement } from "./judgement.js";
 import type { RulesCache } from "./rules.js";

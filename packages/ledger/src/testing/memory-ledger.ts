@@ -1,7 +1,7 @@
+import type { Left } from "@points-ledger/balance";
+import { END, whatIsLeft } from "@points-ledger/balance";
 import { createDecoder } from "@points-ledger/events";
-import { END } from "../balance/paged-list.js";
-import type { Left } from "../balance/rule.js";
-import { whatIsLeft } from "../balance/rule.js";
+import { Calendar, DEFAULT_RULES_SOURCE, parseRules, type Rules } from "@points-ledger/rules";
 import { Batch } from "../decide/batch.js";
 import { countedIn } from "../decide/counted.js";
 import type { Facts, PageRow } from "../decide/facts.js";
@@ -9,9 +9,6 @@ import type { PagesName, Reading, Unread } from "../decide/needs.js";
 import type { Deferred, EventPosting, Outcome, Posting } from "../decide/posting.js";
 import { WorkingSet } from "../decide/working-set.js";
 import { lookNow } from "../reads/look.js";
-import { Calendar } from "../rules/calendar.js";
-import { parseRules } from "../rules/parse.js";
-import { DEFAULT_RULES_SOURCE, type Rules } from "../rules/rule.js";
 
 export const ZONE = "Asia/Shanghai";
 export const DAY = 86_400_000;

@@ -1,13 +1,10 @@
 // How much of its target a refund leaves. For an earn, each list here has one number for each of its shares.
+
+import { NEVER, pointsIn } from "@points-ledger/balance";
 import { rounded } from "@points-ledger/events";
+import type { Calendar, Rule, Rules } from "@points-ledger/rules";
+import { awardsFor, occasionOf, type Room, roomUnder, shareOf } from "@points-ledger/rules";
 import Big from "big.js";
-import { NEVER, pointsIn } from "../../balance/rule.js";
-import { awardsFor } from "../../rules/awards.js";
-import type { Calendar } from "../../rules/calendar.js";
-import { type Room, roomUnder } from "../../rules/limits.js";
-import { occasionOf } from "../../rules/occasion.js";
-import type { Rule, Rules } from "../../rules/rule.js";
-import { shareOf } from "../../rules/share.js";
 import { type Share, sharesOf } from "../credit.js";
 import type { Entry, Part, Refunded } from "../facts.js";
 

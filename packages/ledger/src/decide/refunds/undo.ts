@@ -1,8 +1,8 @@
 // A refund makes its target smaller: the credits of an earn, or the debit of a spend.
+
+import { debitOf, type Points, usableFrom } from "@points-ledger/balance";
 import { rounded, type UserEvent } from "@points-ledger/events";
 import Big from "big.js";
-import { debitOf, type Points } from "../../balance/points.js";
-import { usableFrom } from "../../balance/rule.js";
 import { keptOf } from "../../older/refunds.js";
 import { type Declined, declined } from "../cause.js";
 import { countRefund, isEarning } from "../counting.js";

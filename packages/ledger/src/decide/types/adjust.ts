@@ -1,5 +1,5 @@
+import { debitOf } from "@points-ledger/balance";
 import type { EventOf } from "@points-ledger/events";
-import { debitOf } from "../../balance/points.js";
 import { fromExpiringOf } from "../../older/details.js";
 import { credit } from "../credit.js";
 import { applied, record } from "../turn.js";

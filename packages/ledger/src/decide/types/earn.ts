@@ -1,9 +1,8 @@
 // RECHARGE, CHARGING, INVITE, VERIFY and ACTION: the rules say what they are worth.
+
+import { pointsIn } from "@points-ledger/balance";
 import { type Earning, MAX_POINTS } from "@points-ledger/events";
-import { pointsIn } from "../../balance/rule.js";
-import { rulesOn } from "../../rules/by-type.js";
-import { parseObstacle } from "../../rules/obstacle.js";
-import { versionAt } from "../../rules/versions.js";
+import { parseObstacle, rulesOn, versionAt } from "@points-ledger/rules";
 import { judge } from "../awarding.js";
 import { type Declined, declined } from "../cause.js";
 import { countEarn } from "../counting.js";

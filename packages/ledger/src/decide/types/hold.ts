@@ -1,5 +1,5 @@
+import { DEBIT } from "@points-ledger/balance";
 import type { EventOf } from "@points-ledger/events";
-import { DEBIT } from "../../balance/points.js";
 import { refuseCheckout, spend, spendUpTo } from "../debit.js";
 import { wasReleasedEarly } from "../holds.js";
 import { iso } from "../remarks.js";

@@ -13,8 +13,6 @@ export const dayRange = z
   })
   .refine(({ from, to }) => from <= to, { path: ["to"], error: "must not be before from" });
 
-export type DayRange = z.output<typeof dayRange>;
-
 export const reportQuery = dayRange.safeExtend({
   by: z.enum(REPORT_GROUPS, `must be one of ${REPORT_GROUPS.join(", ")}`).default("day"),
 });

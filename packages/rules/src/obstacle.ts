@@ -1,5 +1,5 @@
-import type { Award } from "../decide/facts.js";
 import { type ConditionName, firstUnmet, namesIn } from "./conditions.js";
+import type { Award } from "./judgement.js";
 import type { Occasion } from "./occasion.js";
 import type { Rule } from "./rule.js";
 

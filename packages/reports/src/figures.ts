@@ -1,5 +1,4 @@
-import { EARNING_TYPES } from "@points-ledger/events";
-import type { EntryType } from "../decide/facts.js";
+import type { EntryType } from "@points-ledger/ledger";
 
 /** The ways in which what is owed changes. All are signed, so `opening` plus these is `closing`. They are stored. */
 export const MOVEMENTS = [
@@ -42,9 +41,6 @@ const MOVEMENT_OF: Record<EntryType, Movement | null> = {
   REFUND: "takenBack",
   EXPIRE: "expired",
 };
-
-/** SQL for whether an entry is of a type that the rules decide. */
-export const IS_EARNING: string = `type IN (${EARNING_TYPES.map((type) => `'${type}'`)})`;
 
 /** SQL for what an entry changes of what is owed. */
 export const OWED = "(point + coalesce(held, 0) + coalesce(pending, 0))";

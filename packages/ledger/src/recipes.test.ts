@@ -1,12 +1,11 @@
 // Runs the recipes of docs/rules.md, as that page has them.
 import { readFileSync } from "node:fs";
+import { CONDITION_NAMES, parseDraft } from "@points-ledger/rules";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { MemoryLedger, postingOf } from "../testing/memory-ledger.js";
-import { CONDITION_NAMES } from "./conditions.js";
-import { parseDraft } from "./parse.js";
+import { MemoryLedger, postingOf } from "./testing/memory-ledger.js";
 
-const read = (path) => readFileSync(new URL(`../../../../${path}`, import.meta.url), "utf8");
+const read = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), "utf8");
 const PAGE = read("docs/rules.md");
 const SECTION = PAGE.split("\n## Recipes\n")[1].split("\n## ")[0];
 const BASE = /```yaml\n(.*?)```/s.exec(SECTION)[1];

@@ -1,6 +1,6 @@
 import type { Earning } from "@points-ledger/events";
-import type { Detail } from "../decide/facts.js";
 import { type Calendar, type LocalTime, localTimeAt } from "./calendar.js";
+import type { Judgement } from "./judgement.js";
 
 type KeysOf<Union> = Union extends unknown ? keyof Union : never;
 type ValueIn<Union, Key> = Union extends unknown ? Union[Key & keyof Union] : never;
@@ -22,7 +22,7 @@ export interface Occasion {
  * its own rules asked. For any other rules, give a calendar, and count the user's events.
  */
 export function occasionOf(
-  entry: { type: string; terms: string; eventTime: number; detail?: Detail | null },
+  entry: { type: string; terms: string; eventTime: number; detail?: Partial<Judgement> | null },
   calendar?: Calendar,
 ): Occasion {
   const { type, terms, eventTime: time, detail } = entry;

@@ -1,6 +1,6 @@
 import type { Database } from "@points-ledger/postgres";
-import { DayCloser } from "../reports/close.js";
-import { ZONE } from "./memory-ledger.js";
+import { ZONE } from "../../../ledger/src/testing/memory-ledger.js";
+import { DayCloser } from "../close.js";
 
 /** Closes every day that is over at `now`, as a scheduler would. */
 export async function closeDays(db: Database, now: number, zone = ZONE): Promise<void> {

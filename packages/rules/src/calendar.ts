@@ -4,6 +4,12 @@ import type { Period, Rule, Wait } from "./rule.js";
 export const WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"] as const;
 export type Weekday = (typeof WEEKDAYS)[number];
 
+/** Whole days, each like 2027-01-31. Both are included. */
+export interface DayRange {
+  from: string;
+  to: string;
+}
+
 export interface LocalTime {
   /** `2027-01-31` */
   day: string;

@@ -1,8 +1,9 @@
 // Sums over the entries that were written from $1 until $2. Each statement gives rows of `Total`.
+
+import { AWARDS } from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
-import { AWARDS } from "../older/details.js";
-import { takenBy01 } from "../older/reports.js";
 import { MOVEMENT, OWED, type ReportGroup } from "./figures.js";
+import { takenBy01 } from "./older-refunds.js";
 
 export const WRITTEN_BETWEEN = "create_time >= $1::timestamptz AND create_time < $2::timestamptz";
 

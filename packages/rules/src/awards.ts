@@ -1,6 +1,6 @@
-import type { Award } from "../decide/facts.js";
 import { rulesOn } from "./by-type.js";
 import type { Calendar } from "./calendar.js";
+import type { Award } from "./judgement.js";
 import type { Room } from "./limits.js";
 import { obstacleTo, pointsOfRules } from "./obstacle.js";
 import type { Occasion } from "./occasion.js";

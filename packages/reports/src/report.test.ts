@@ -1,14 +1,13 @@
+import { applyRules, Ledger } from "@points-ledger/ledger";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { expect, test } from "vitest";
-import { Ledger } from "../ledger.js";
-import { applyRules } from "../store/rules.js";
-import { closeDays } from "../testing/closed-days.js";
-import { onPostgres } from "../testing/deployment.js";
-import { postingOf, ZONE } from "../testing/memory-ledger.js";
+import { onPostgres } from "../../ledger/src/testing/deployment.js";
+import { postingOf, ZONE } from "../../ledger/src/testing/memory-ledger.js";
 import { DayCloser } from "./close.js";
 import { REPORT_GROUPS } from "./figures.js";
 import { reportOf } from "./report.js";
 import { csvOf, tableOf } from "./table.js";
+import { closeDays } from "./testing/closed-days.js";
 
 const at = (local: string) => Date.parse(`2027-${local}+08:00`);
 const MARCH = { from: "2027-03-01", to: "2027-03-31" };

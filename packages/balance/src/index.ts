@@ -1,0 +1,4 @@
+export type { PackedPage, SortKey } from "./page.js";
+export * from "./paged-list.js";
+export * from "./points.js";
+export * from "./rule.js";

@@ -1,0 +1,13 @@
+export * from "./awards.js";
+export * from "./by-type.js";
+export * from "./calendar.js";
+export * from "./conditions.js";
+export type { Fault, Mistake } from "./faults.js";
+export * from "./judgement.js";
+export * from "./limits.js";
+export * from "./obstacle.js";
+export * from "./occasion.js";
+export * from "./parse.js";
+export * from "./rule.js";
+export * from "./share.js";
+export * from "./versions.js";
