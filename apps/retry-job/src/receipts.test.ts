@@ -9,7 +9,6 @@ import {
   resendSince,
   takeAction,
   takeOver,
-  wakeRows,
 } from "@points-ledger/retry";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
@@ -257,13 +256,11 @@ test.each([
   ["DEDUCT", { type: "CANCEL" }],
   ["HOLD", { type: "RELEASE", userId: "u" }],
 ])("a %s that has run out of retries is closed once it is called off", async (type, undoing) => {
-  const { site, db, arrive, loseDueRows, check, rows } = await openReceipts();
+  const { site, db, arrive, check, rows } = await openReceipts();
   const debit = { reqId: "debit", type, userId: "u", point: 50 };
   await arrive(debit);
   await db.query("UPDATE retry_message SET status = 2");
   await arrive({ reqId: "off", refReqId: "debit", ...undoing });
-  await db.transaction((tx) => wakeRows(tx, site.context.clock()));
-  await loseDueRows();
   await arrive(add("credit", "u", 80));
   await arrive(debit);
   await check();

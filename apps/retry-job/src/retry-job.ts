@@ -2,7 +2,7 @@ import { PUBLISHER_SETTINGS, Publisher } from "@points-ledger/broker";
 import { createDecoder } from "@points-ledger/events";
 import { readAddresses, startRelays } from "@points-ledger/outbox";
 import { type Database, databaseProblems } from "@points-ledger/postgres";
-import { BULK_PAGE, reviveUnreachable, SENDER_SETTINGS, wakeRows } from "@points-ledger/retry";
+import { BULK_PAGE, reviveUnreachable, SENDER_SETTINGS } from "@points-ledger/retry";
 import {
   type Context,
   type Role,
@@ -24,7 +24,6 @@ export const RETRY_JOB_SETTINGS = [
   "OUTBOX_URLS",
 ] as const;
 
-const WAKE_POLL_MS = 500;
 const REVIVE_POLL_MS = 1_000;
 
 /** `watch` was started before PostgreSQL was waited for, and stops with the job. */
@@ -54,8 +53,6 @@ export async function startRetryJob(
     relays,
     startMaintenance(log, {
       ...receipts.chores,
-      "waking rows whose target has arrived": async () =>
-        (await db.transaction((tx) => wakeRows(tx, clock()))) === BULK_PAGE ? 0 : WAKE_POLL_MS,
       "reviving rows that failed without RabbitMQ": async () => {
         const { upSince } = publisher;
         const revived =

@@ -1,4 +1,4 @@
-export type { PackedPage, SortKey } from "./page.js";
+export { type PackedPage, packPage, type SortKey, unpackPage } from "./page.js";
 export * from "./paged-list.js";
 export * from "./points.js";
 export * from "./rule.js";

@@ -1,10 +1,10 @@
 import type { Decoder } from "@points-ledger/events";
 import { type Deferred, type Ledger, type Outcome, releaseTasks } from "@points-ledger/ledger";
-import { failureKind, type Transaction } from "@points-ledger/postgres";
-import { noteTargetArrived, setAside, type Unapplied } from "@points-ledger/retry";
+import type { Transaction } from "@points-ledger/postgres";
+import { closeWoken, setAside, type Unapplied, wakeRows } from "@points-ledger/retry";
 import type { Clock, Settings } from "@points-ledger/runtime";
 import { describeCause } from "@points-ledger/words";
-import { type Job, type Message, type Result, SetAsideError, workOf } from "./job.js";
+import { type Job, type Message, type Result, workOf } from "./job.js";
 
 export interface BatchParts {
   ledger: Ledger;
@@ -12,6 +12,9 @@ export interface BatchParts {
   clock: Clock;
   settings: Pick<Settings, "RETRY_LIMIT" | "RETRY_DELAYS">;
 }
+
+/** As many as a batch holds. The retry job sends the rest. */
+const MOST_WOKEN = 1_000;
 
 type Item = Pick<Job, "work" | "message">;
 
@@ -29,16 +32,42 @@ export async function applyBatch(
   const tasks = results
     .flatMap((result) => (result.outcome === "deferred" ? result.dueFirst : []))
     .map(({ reqId, content }): Message => ({ via: "schedule", taskId: reqId, bytes: Buffer.from(content) }));
-  if (tasks.length > 0)
-    await apply(
-      parts,
-      tx,
-      tasks.map((message) => ({ message, work: workOf(parts.decoder, message) })),
-    );
+  await applyMessages(parts, tx, tasks);
   return results.map((result, index) => {
     (jobs[index] as Job).isSlow = result.outcome === "deferred" && result.apart === true;
     return result.outcome === "deferred" ? undefined : result;
   });
+}
+
+async function applyMessages(
+  parts: BatchParts,
+  tx: Transaction,
+  messages: Message[],
+): Promise<(Result | Deferred)[]> {
+  const items = messages.map((message) => ({ message, work: workOf(parts.decoder, message) }));
+  return items.length > 0 ? apply(parts, tx, items) : [];
+}
+
+/** An event that came early runs in the transaction that brings what it waited for. */
+async function applyWoken(parts: BatchParts, tx: Transaction, reqIds: string[]): Promise<void> {
+  const rows = (await wakeRows(tx, reqIds, parts.clock())).slice(0, MOST_WOKEN);
+  const results = await applyMessages(
+    parts,
+    tx,
+    rows.map(({ bytes, timestamp, actor }) => ({
+      via: "queue",
+      bytes,
+      timestamp,
+      actor: actor ?? undefined,
+    })),
+  );
+  const isDone = (result: Result | Deferred): boolean =>
+    result.outcome !== "deferred" && !("error" in result);
+  await closeWoken(
+    tx,
+    rows.filter((_, index) => isDone(results[index] as Result | Deferred)),
+    parts.clock(),
+  );
 }
 
 async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise<(Result | Deferred)[]> {
@@ -66,11 +95,8 @@ async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise
     if (message.via === "schedule" && work.kind === "reject") undecidedTasks.push(message.taskId);
   }
   await releaseTasks(tx, undecidedTasks, clock());
-  await setAside(tx, unapplied, settings, clock()).catch((error) => {
-    // Another consumer has set the same message aside. That is no fault of any job, and the batch just runs again.
-    throw failureKind(error) === "race" ? error : new SetAsideError(error);
-  });
-  tx.withCommit(noteTargetArrived(tx, woken));
+  await setAside(tx, unapplied, settings, clock());
+  if (woken.length > 0) await applyWoken(parts, tx, woken);
   return results;
 }
 

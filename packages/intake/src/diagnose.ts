@@ -1,27 +1,25 @@
 import { lockedAccounts, writeNothing } from "@points-ledger/ledger";
 import { type Database, failureKind, isFaultOfData, type Sql } from "@points-ledger/postgres";
 import { describeError } from "@points-ledger/runtime";
-import { type Job, SetAsideError, usersOf } from "./job.js";
+import { type Job, usersOf } from "./job.js";
 import type { Failure } from "./policy/failure.js";
 
 /**
  * An error's code does not say how far a fault reaches: a missing privilege or a lock may stop one job or all of them.
  * So PostgreSQL is asked whether it would take a write that has nothing to do with these jobs.
  */
-export async function diagnose(db: Database, jobs: Job[], thrown: unknown): Promise<Failure> {
-  const inSetAside = thrown instanceof SetAsideError;
-  const error = inSetAside ? thrown.cause : thrown;
+export async function diagnose(db: Database, jobs: Job[], error: unknown): Promise<Failure> {
   const why = describeError(error);
   if (isFaultOfData(error)) return { kind: "data", why };
   try {
-    const suspects = failureKind(error) === "locked" && !inSetAside ? usersOf(jobs) : [];
+    const suspects = failureKind(error) === "locked" ? usersOf(jobs) : [];
     const userIds = await db.transaction(async (tx) => {
       await Promise.all([writeNothing(tx), assertCommitsEnd(tx)]);
       return suspects.length > 0 ? lockedAccounts(tx, suspects) : [];
     });
     if (userIds.length > 0)
       return { kind: "accounts", userIds, why: "another transaction holds an account's row" };
-    return { kind: inSetAside ? "setAside" : "obstacle", why };
+    return { kind: "obstacle", why };
   } catch (refusal) {
     return { kind: "outage", why: describeError(refusal) };
   }

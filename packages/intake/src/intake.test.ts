@@ -263,6 +263,22 @@ test("an HTTP caller owns every outcome but a refund that came early", async () 
   expect(await site.retryRows()).toMatchObject([{ req_id: "b" }]);
 });
 
+test("events that came early are applied in the transaction that brings their target, unless they were discarded", async () => {
+  const site = await createSite();
+  const intake = await open(site);
+  const refund = (reqId, point) => ({ type: "REFUND", reqId, userId: "u", refReqId: "capture", point });
+  const capture = { type: "CAPTURE", reqId: "capture", userId: "u", refReqId: "hold", point: 60 };
+  for (const event of [refund("refund", 10), refund("discarded", 5), capture]) await submit(intake, event);
+  await site.db.query("UPDATE retry_message SET status = CASE req_id WHEN 'discarded' THEN 3 ELSE 2 END");
+  await submit(intake, add("credit", "u", 100));
+  await submit(intake, { type: "HOLD", reqId: "hold", userId: "u", point: 80 });
+
+  expect(await site.balance("u")).toBe(50);
+  expect((await site.retryRows()).map((row) => row.status)).toEqual([1, 3, 1]);
+  const together = "SELECT DISTINCT xmin::text FROM points_change_record WHERE req_id <> 'credit'";
+  expect([(await site.db.query(together)).length, await site.mismatches()]).toEqual([1, []]);
+});
+
 test("a message that nobody waits for any more is not applied later", async () => {
   const site = await createSite();
   const [intake, redis, caller] = [await open(site), redisAt(site.env.REDIS_URL), new AbortController()];

@@ -3,7 +3,7 @@ import { directFeedTo, Ledger, userOf } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { type Context, describeError, type HeldWork, type SettingsOf } from "@points-ledger/runtime";
 import { type Committer, commit } from "./commit.js";
-import { condemn, type Job, type Message, type Result, usersOf, workOf } from "./job.js";
+import { giveUpOn, type Job, type Message, type Result, usersOf, workOf } from "./job.js";
 import { type IntakeMetrics, intakeMetrics } from "./metrics.js";
 import type { Failure } from "./policy/failure.js";
 import type { Part } from "./policy/part.js";
@@ -38,7 +38,7 @@ export class Intake {
     private readonly metrics: IntakeMetrics,
   ) {
     this.policy = new Policy<Job>({
-      condemn,
+      giveUpOn,
       onAbandoned: (job) => job.resolve(undefined),
       onKeyWaitEnded: (ms) => metrics.lockWaitSeconds.observe(ms / 1000),
     });
@@ -107,7 +107,7 @@ export class Intake {
         userId,
         reqId,
         since,
-        steppedAside: false,
+        isPassable: false,
         isSlow: false,
         result: undefined,
         resolve,

@@ -17,7 +17,7 @@ export type Message = {
 export type Result = Exclude<Outcome, Declined> | NotApplied;
 
 export interface NotApplied {
-  /** `failed`: the event breaks its transaction. It is set aside, and tried again after each of `RETRY_DELAYS`. */
+  /** `failed`: the event breaks its transaction, or could not be committed for a minute. It is set aside, and tried again after each of `RETRY_DELAYS`. */
   outcome: Declined["outcome"] | "failed";
   /** In English. */
   error: string;
@@ -53,7 +53,7 @@ export interface Job extends Waiter {
 }
 
 /** Makes the job's work that of setting it aside as `failed`. False if it was never going to the ledger anyway. */
-export function condemn(job: Job, error: string): boolean {
+export function giveUpOn(job: Job, error: string): boolean {
   if (job.work.kind === "reject") return false;
   job.work = { kind: "reject", result: { outcome: "failed", error } };
   return true;
@@ -63,13 +63,4 @@ export function usersOf(jobs: Job[]): string[] {
   const users = new Set<string>();
   for (const { userId } of jobs) if (userId !== undefined) users.add(userId);
   return [...users];
-}
-
-/** The ledger declined a job, and the row in `retry_message` that says so could not be written. */
-export class SetAsideError extends Error {
-  override name = "SetAsideError";
-
-  constructor(cause: unknown) {
-    super("a declined message could not be set aside", { cause });
-  }
 }

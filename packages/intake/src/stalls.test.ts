@@ -46,6 +46,12 @@ test.each([
     "GRANT INSERT ON points_change_record TO $user",
     "permission denied for table points_change_record",
   ],
+  [
+    "allows no look at the tasks",
+    "REVOKE ALL ON scheduled_task FROM $user",
+    "GRANT ALL ON scheduled_task TO $user",
+    "permission denied for table scheduled_task",
+  ],
 ])("while PostgreSQL %s, everything is held whole, with the reason", async (_, fault, cure, why) => {
   const { site, intake, submit, administer } = await restricted();
   await administer(fault);
@@ -111,6 +117,30 @@ test("transactions left open on rows of scheduled_task and retry_message hold on
   await open.release();
   expect(await held).toEqual(["applied", "waiting"]);
   expect(await site.retryRows()).toMatchObject([{ req_id: "too much", retried_times: 0 }]);
+});
+
+test("the events of an account that stays locked for a minute are set aside, and apply when they come again", async () => {
+  const { site, intake, submit } = await restricted();
+  await submit([add("first", "held", 1)]);
+  const open = await leaveOpen(site, "SELECT FROM point_account FOR UPDATE");
+  const events = times(2_500, (n) => add(`r${n}`, "held", 1));
+  const outcomes = submit(events);
+  await expect.poll(() => intake.held("queue")?.why).toBe("another transaction holds an account's row");
+  site.context.jump(30_000);
+  expect(await submit([add("other", "free")])).toEqual(["applied"]);
+  const tries = await metric(site.context, "points_batch_size_count");
+  await expect.poll(() => metric(site.context, "points_batch_size_count")).toBeGreaterThan(tries + 1);
+  expect(await site.retryRows()).toEqual([]);
+
+  site.context.jump(30_000);
+  expect(await outcomes).toEqual(Array(2_500).fill("failed"));
+  const rows = await site.retryRows();
+  expect([rows.length, rows[0]]).toMatchObject([
+    2_500,
+    { status: 0, reason: "failed", last_error: "another transaction holds an account's row" },
+  ]);
+  await open.release();
+  expect([await submit(events), await site.balance("held")]).toEqual([applied(2_500), 2_501]);
 });
 
 test("a refund that reaches far into a long account is answered after the other users of its batch, and in its user's order", async () => {

@@ -1,6 +1,8 @@
 import { creditOf, packPage, unpackPage } from "@points-ledger/balance";
 import { historyOf, trace } from "@points-ledger/inquiry";
+import { rerunningRaces } from "@points-ledger/postgres";
 import { createDatabase } from "@points-ledger/test-kit/database";
+import { leaveOpen } from "@points-ledger/test-kit/obstacles";
 import { describe, expect, test } from "vitest";
 import { pack, unpackState } from "./decide/account-state.js";
 import { Batch } from "./decide/batch.js";
@@ -62,7 +64,7 @@ test.each([
   );
 });
 
-test("a batch takes five statements, for one user or for 100", async () => {
+test("a batch takes seven statements, for one user or for 100", async () => {
   const { post } = await openLedger();
   async function statementsFor(users) {
     const each = (make) =>
@@ -85,7 +87,7 @@ test("a batch takes five statements, for one user or for 100", async () => {
     ]);
     return (await post(...mixed)).cost.statements;
   }
-  expect([await statementsFor(1), await statementsFor(100)]).toEqual([5, 5]);
+  expect([await statementsFor(1), await statementsFor(100)]).toEqual([7, 7]);
 });
 
 test("an event reads and writes no more for a user with 20,000 dates than for one with 2,000", async () => {
@@ -124,7 +126,7 @@ test("an ordinary credit or debit reads nothing beyond its account and its reqId
     { type: "ADD", reqId: "c", point: 1 },
     { type: "DEDUCT", reqId: "d", point: 1, orderNo: "o" },
   );
-  expect(cost).toEqual({ statements: 4, rows: 2 });
+  expect(cost).toEqual({ statements: 5, rows: 2 });
 });
 
 test("a very large account expires over several transactions, and holds up no other", async () => {
@@ -184,25 +186,39 @@ test("a spend of 700,000 dates applies apart from other users, and so does its r
   expect(undone.outcomes).toEqual([{ outcome: "applied", point: 699_999, balance: 0 }]);
 });
 
-test("of a CANCEL and its undelayed event that race, only one applies", async () => {
-  const { db, ledger, post } = await openLedger();
-  let commit = () => {};
-  const decided = new Promise((resolve) => {
-    const posting = postingOf({ type: "ADD", reqId: "a", userId: "u", point: 5 });
-    db.transaction(async (tx) => {
-      resolve(await ledger.post(tx, [posting]));
-      await new Promise((done) => {
-        commit = done;
-      });
-    });
-  });
-  expect((await decided).outcomes).toMatchObject([{ outcome: "applied" }]);
-  const cancel = post({ type: "CANCEL", reqId: "b", refReqId: "a" });
-  const waiters =
-    "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
-  await expect.poll(() => db.query(waiters)).toHaveLength(1);
-  commit();
-  expect((await cancel).outcomes).toMatchObject([{ outcome: "refused" }]);
+const undelayed = { type: "ADD", reqId: "a", userId: "u", point: 5 };
+const cancel = { type: "CANCEL", reqId: "b", refReqId: "a" };
+
+test.each([
+  [undelayed, cancel, { outcome: "duplicate", cancelled: true }],
+  [cancel, undelayed, { outcome: "refused" }],
+])(
+  "a slow $type holds up nobody, and yields to its rival if that commits first",
+  async (slow, rival, outcome) => {
+    const { db, ledger, post } = await openLedger();
+    const { outcomes } = await rerunningRaces((hasLost) =>
+      db.transaction(async (tx) => {
+        const posted = await ledger.post(tx, [postingOf(slow)]);
+        await tx.query("SELECT 1");
+        if (hasLost) return posted;
+        for (const event of [rival, { ...undelayed, reqId: "c", userId: "other" }])
+          expect((await post(event)).outcomes).toMatchObject([{ outcome: "applied" }]);
+        return posted;
+      }),
+    );
+    expect(outcomes).toMatchObject([outcome]);
+  },
+);
+
+test("of a CANCEL and its undelayed event that commit at one moment, only one applies", async () => {
+  const { db, ledger } = await openLedger();
+  const post = (event) => rerunningRaces(() => db.transaction((tx) => ledger.post(tx, [postingOf(event)])));
+  const gate = await leaveOpen({ db }, "SELECT pg_advisory_xact_lock(7000110001)");
+  const racing = [undelayed, cancel].map(post);
+  await expect.poll(gate.waiters).toHaveLength(2);
+  await gate.release();
+  const outcomes = (await Promise.all(racing)).map(({ outcomes: [{ outcome }] }) => outcome);
+  expect(outcomes.filter((outcome) => outcome === "applied")).toHaveLength(1);
 });
 
 test("new rules decide from the next transaction, and entries say which version did", async () => {

@@ -5,6 +5,7 @@ import { Batch } from "./decide/batch.js";
 import type { Unread } from "./decide/needs.js";
 import { type Deferred, type Outcome, type Posting, userOf } from "./decide/posting.js";
 import { turnFeedOnIfOff } from "./feed/switch.js";
+import { checkAtCommit } from "./store/commit-gate.js";
 import { Loader } from "./store/load.js";
 import { savePages } from "./store/pages.js";
 import { RulesCache } from "./store/rules.js";
@@ -73,6 +74,7 @@ export class Ledger {
     );
     if (changesExchange !== undefined && !isFeedOn) tx.withCommit(turnFeedOnIfOff(tx, changesExchange));
     tx.withCommit(save(tx, batch.set, { now, feeds: isFeedOn || changesExchange !== undefined }));
+    checkAtCommit(tx, batch, rulesAppliedAt.length);
     return { outcomes, woken: [...batch.set.woken] };
   }
 }

@@ -37,17 +37,21 @@ async function ledgerWith(...rules) {
     /** Decides and writes, and commits only when the answer is called. */
     leaveOpen: (...events) =>
       new Promise((written, failed) => {
-        const done = db.transaction(async (tx) => {
-          const posted = await ledger.post(tx, postings(events));
-          await tx.query("SELECT 1");
-          await new Promise((commit) =>
-            written(() => {
-              commit();
-              return done;
-            }),
-          );
-          return pointsOf(posted);
-        });
+        const batch = postings(events);
+        const done = rerunningRaces((hasLost) =>
+          db.transaction(async (tx) => {
+            const posted = await ledger.post(tx, batch);
+            await tx.query("SELECT 1");
+            if (hasLost) return pointsOf(posted);
+            await new Promise((commit) =>
+              written(() => {
+                commit();
+                return done;
+              }),
+            );
+            return pointsOf(posted);
+          }),
+        );
         done.catch(failed);
       }),
     someoneWaits: () =>
@@ -97,8 +101,8 @@ test("racing consumers spend two budgets to the last point, in either order and 
   expect(await problems()).toEqual([]);
 });
 
-test("only a budget that has points left makes a consumer wait", async () => {
-  const { post, leaveOpen, someoneWaits, problems } = await ledgerWith(
+test("a slow consumer makes no other wait for a budget, and gets what they have left", async () => {
+  const { post, leaveOpen, problems } = await ledgerWith(
     perYuan("CHARGING"),
     perYuan("RECHARGE", "budget: 10"),
     "name: live, on: CHARGING, when: { stationId: S }, earn: { points: 70 }, budget: 100",
@@ -106,19 +110,15 @@ test("only a budget that has points left makes a consumer wait", async () => {
   await post(charge("a", 1), recharge("a", 10));
   const commit = await leaveOpen(charge("a", 1, { stationId: "S" }), recharge("a", 10));
   expect(await post(charge("b", 1), recharge("b", 10))).toEqual([1, 0]);
-  const rival = post(charge("c", 1, { stationId: "S" }));
-  await someoneWaits();
-  expect([await commit(), await rival]).toEqual([[71, 0], [31]]);
+  expect([await post(charge("c", 1, { stationId: "S" })), await commit()]).toEqual([[71], [31, 0]]);
   expect(await problems()).toEqual([]);
 });
 
-test("a new budget counts what a consumer was just giving under the older rules", async () => {
-  const { post, apply, leaveOpen, someoneWaits } = await ledgerWith(perYuan("CHARGING"));
+test("a new budget holds for what a consumer was just giving under the older rules", async () => {
+  const { post, apply, leaveOpen } = await ledgerWith(perYuan("CHARGING"));
   const commit = await leaveOpen(charge("a", 70));
-  const applied = apply(perYuan("CHARGING", "budget: 100"));
-  await someoneWaits();
-  await Promise.all([commit(), applied]);
-  expect(await post(charge("b", 70))).toEqual([30]);
+  await apply(perYuan("CHARGING", "budget: 100"));
+  expect([await post(charge("b", 70)), await commit()]).toEqual([[70], [30]]);
 });
 
 test("first and oncePer pay once, to a new user and to a known one", async () => {

@@ -7,6 +7,8 @@ import { fail, type Prepared, run, type Sql } from "./statement.js";
 export interface Transaction extends Sql {
   /** For statements whose result is not needed: they share the COMMIT's round trip, and their failure fails it. */
   withCommit(statements: Promise<unknown>): void;
+  /** The same, but they are started when all the work is done, so a lock that they take is held only for the commit. */
+  lastly(start: () => Promise<unknown>): void;
 }
 
 export interface TransactionOptions {
@@ -25,6 +27,7 @@ export async function transaction<T>(
   const client = await pool.connect().catch(fail);
   const socket = (client as unknown as pg.Client).connection.stream;
   const unawaited: Promise<unknown>[] = [];
+  const last: (() => Promise<unknown>)[] = [];
   let firstFailure: unknown;
   let committed = false;
 
@@ -47,8 +50,10 @@ export async function transaction<T>(
     else await send(begin);
     const result = await work({
       withCommit,
+      lastly: (start) => void last.push(start),
       query: (statement, values) => send(statement, values).then(({ rows }) => rows),
     });
+    for (const start of last) withCommit(start());
     // A statement that could not even be encoded never reached the server, which would commit the rest without it.
     socket.cork();
     await new Promise((settled) => process.nextTick(settled));

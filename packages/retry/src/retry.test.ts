@@ -6,7 +6,6 @@ import {
   everyRow,
   listFailures,
   next,
-  noteTargetArrived,
   purgeSent,
   ROW_STATE,
   readCopies,
@@ -239,22 +238,12 @@ test("the broker's return reaches exactly the rows that `next` would change", as
   expect(await read()).toMatchObject(expected);
 });
 
-test("a target's arrival waits for no row lock, and is not lost on a row that is giving up at that moment", async () => {
-  const { db, fail, claim, markSent, rows } = await openTable();
-  const refund = { labels: { reqId: "refund" } };
-  const wake = () => db.transaction((tx) => wakeRows(tx, T0));
-  await fail("m", refund);
-  await db.query("UPDATE retry_message SET retried_times = 2");
-  await markSent((await claim())[0]);
-
-  await db.transaction(async (consumer) => {
-    await setAside(consumer, [{ bytes: Buffer.from("m"), failure: waiting, ...refund }], RETRIES, T0);
-    await db.transaction((tx) => noteTargetArrived(tx, ["refund", "one with no row"]));
-    expect(await wake()).toBe(1);
-  });
-  expect(await rows()).toEqual([[exhausted, 3]]);
-  expect([await wake(), await wake()]).toEqual([1, 0]);
-  expect(await rows()).toEqual([[pending, 0]]);
+test("a target's arrival gives a row that has run out fresh tries, and hands over its message", async () => {
+  const { db, fail, rows } = await openTable();
+  await fail("m", { labels: { reqId: "refund" } });
+  await db.query("UPDATE retry_message SET status = 2, retried_times = 3");
+  const woken = await db.transaction((tx) => wakeRows(tx, ["refund", "one with no row"], T0));
+  expect([woken.map(({ bytes }) => String(bytes)), await rows()]).toEqual([["m"], [[pending, 0]]]);
 });
 
 test("what is taken over from a service keeps its bytes, its route and its time", async () => {

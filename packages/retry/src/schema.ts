@@ -174,11 +174,6 @@ export const messageCopy = pgTable(
   ],
 );
 
-/** Events whose target has arrived, until the retry job has made their rows due. It has no key, so no insert waits. */
-export const retryWake = pgTable("retry_wake", {
-  reqId: text("req_id").notNull(),
-});
-
 /** Events that went missing and were sent again: one row for those that were found together. */
 export const retryRecovery = pgTable("retry_recovery", {
   /** From the same sequence as `retry_message.alert_no`. */

@@ -1,32 +1,32 @@
-import { bulk, type Sql } from "@points-ledger/postgres";
+import { epochMs, type Sql } from "@points-ledger/postgres";
 import { advance, type StoredRow } from "./advance.js";
-import { ROW_STATE } from "./columns.js";
-import { BULK_PAGE } from "./housekeeping.js";
+import { ROW_STATE, SENDABLE_BYTES } from "./columns.js";
+import { next } from "./transitions.js";
+
+export interface WokenRow extends StoredRow {
+  bytes: Buffer;
+  timestamp: number;
+  actor: string | null;
+}
 
 /**
- * Notes that what these events waited for has arrived. Once the caller commits, the retry job makes their rows due
- * with fresh tries. It is only a note, because the rows may be locked, and the ledger must not wait for them.
+ * What these events waited for has arrived: makes their rows due with fresh tries, and returns them, locked.
+ * The caller may apply them itself. The retry job sends those that it does not.
  */
-export const noteTargetArrived = bulk<string>(
-  { req_id: ["text", (reqId) => reqId] },
-  "INSERT INTO retry_wake (req_id) SELECT req_id FROM given",
-);
+export async function wakeRows(tx: Sql, reqIds: string[], now: number): Promise<WokenRow[]> {
+  if (reqIds.length === 0) return [];
+  const rows = await tx.query<WokenRow>(
+    `SELECT ${ROW_STATE}, ${SENDABLE_BYTES} AS bytes, ${epochMs("coalesce(message_time, create_time)")} AS timestamp, actor
+     FROM retry_message WHERE id = ANY(ARRAY(SELECT id FROM retry_message WHERE req_id = ANY($1))) AND receipt_time IS NULL
+     ORDER BY id FOR UPDATE`,
+    [reqIds],
+  );
+  const arrived = { kind: "targetArrived", now } as const;
+  await advance(tx, rows, arrived);
+  return rows.filter((row) => next(row, arrived));
+}
 
-/** Acts on one page of those notes, and returns how many it finished with. A locked row's note stays for next time. */
-export async function wakeRows(tx: Sql, now: number): Promise<number> {
-  const notes = await tx.query<{ place: string; reqId: string; ids: string[] }>(
-    `SELECT ctid AS place, req_id AS "reqId",
-            ARRAY(SELECT id::text FROM retry_message WHERE req_id = note.req_id AND receipt_time IS NULL) AS ids
-     FROM retry_wake AS note LIMIT ${BULK_PAGE} FOR UPDATE SKIP LOCKED`,
-  );
-  if (notes.length === 0) return 0;
-  const rows = await tx.query<StoredRow>(
-    `SELECT ${ROW_STATE} FROM retry_message WHERE id = ANY($1) FOR UPDATE SKIP LOCKED`,
-    [notes.flatMap(({ ids }) => ids)],
-  );
-  await advance(tx, rows, { kind: "targetArrived", now });
-  const reached = new Set(rows.map(({ id }) => String(id)));
-  const finished = notes.filter(({ ids }) => ids.every((id) => reached.has(id)));
-  await tx.query("DELETE FROM retry_wake WHERE ctid = ANY($1)", [finished.map(({ place }) => place)]);
-  return finished.length;
+/** For woken rows whose events the caller has now applied. */
+export async function closeWoken(tx: Sql, rows: WokenRow[], now: number): Promise<void> {
+  await advance(tx, rows, { kind: "received", now });
 }

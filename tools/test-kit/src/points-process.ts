@@ -35,17 +35,14 @@ function spawnPoints(args: string[], env: Env, options: Options): ChildProcess {
 export async function runPoints(
   args: string[],
   env: Env,
-  /** With `onOutput`, standard output is not kept. */
-  options: Options & { input?: string | Buffer; onOutput?: (bytes: Buffer) => void } = {},
+  options: Options & { input?: string | Buffer } = {},
 ): Promise<Finished> {
   const child = spawnPoints(args, env, options);
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
-    if (stream === "stdout" && options.onOutput) child.stdout?.on("data", options.onOutput);
-    else
-      child[stream]?.setEncoding("utf8").on("data", (text) => {
-        output[stream] += text;
-      });
+    child[stream]?.setEncoding("utf8").on("data", (text) => {
+      output[stream] += text;
+    });
   }
   child.stdin?.on("error", () => {}).end(options.input);
   const [code] = await once(child, "close");

@@ -7,7 +7,7 @@ import {
   type Writer,
   withStagedImport,
 } from "@points-ledger/ledger";
-import { noteTargetArrived } from "@points-ledger/retry";
+import { wakeRows } from "@points-ledger/retry";
 import { describeError } from "@points-ledger/runtime";
 import type { Command } from "commander";
 import { Faults } from "../files/faults.js";
@@ -67,7 +67,7 @@ async function importFile(
         clock,
         actor: options.by,
         ledger: new Ledger(dialect.TIME_ZONE, clock, AMQP_CHANGES_EXCHANGE),
-        wake: (tx, reqIds) => tx.withCommit(noteTargetArrived(tx, reqIds)),
+        wake: (tx, reqIds) => wakeRows(tx, reqIds, clock()),
       });
     });
   });

@@ -5,16 +5,8 @@ export type Failure = { why: string } & (
   | { kind: "outage" } // It takes no writes at all.
   | { kind: "accounts"; userIds: string[] } // Another transaction holds these of the part's users' rows.
   | { kind: "data" } // It rejects something that one of the jobs wrote.
-  | { kind: "setAside" } // The ledger declined a job, and the row that says so could not be written.
   | { kind: "obstacle" } // Any other lock, a timeout, a missing privilege, a lost link.
 );
-
-export interface Remedies<Job> {
-  /** Turns a job into the task of setting it aside as `failed`. False if setting it aside is all that it does. */
-  condemn(job: Job, why: string): boolean;
-  /** Lets the user's later jobs pass it. */
-  stepAside(job: Job): void;
-}
 
 const FIRST_PAUSE_MS = 100;
 /** Short, so that work flows again within seconds of a fault's end. */
@@ -32,17 +24,15 @@ export function afterFailure<Job extends Waiter>(
   part: Part<Job>,
   failure: Failure,
   now: number,
-  { condemn, stepAside }: Remedies<Job>,
 ): Part<Job>[] {
   const failures = part.failures + 1;
-  const stuck = (jobs: Job[], behind: Job[][]): Part<Job> => ({
+  const stuck = (jobs: Job[], behind: Job[][] = []): Part<Job> => ({
     ...partOf("stuck", jobs, behind),
     failures,
+    stuckSince: part.stuckSince ?? now,
     notBefore: now + pauseAfter(failures),
     why: failure.why,
   });
-  if (failure.kind === "outage") return [part];
-
   if (failure.kind === "accounts") {
     // They stay together, so that one try tells of them all which have been let go.
     const userIds = new Set<string | undefined>(failure.userIds);
@@ -60,12 +50,7 @@ export function afterFailure<Job extends Waiter>(
     return [partOf("suspect", earlier, [later, ...part.behind])];
   }
 
-  const [job] = part.jobs as [Job];
-  if (failure.kind === "data" && condemn(job, failure.why)) return [partOf("suspect", [job], part.behind)];
-  if (failure.kind !== "data" && failure.kind !== "setAside") return [stuck([job], part.behind)];
-  // Had it been set aside, the user's later jobs would have gone ahead of it. They do so now.
-  stepAside(job);
-  return [stuck([job], []), ...followerOf(part)];
+  return [stuck(part.jobs), ...followerOf(part)];
 }
 
 /** A job with no user is a group of its own. */

@@ -5,8 +5,8 @@ export interface Waiter {
   message?: { via: string; bytes: { length: number }; signal?: { aborted: boolean } };
   /** When it was taken, or last made progress. */
   since: number;
-  /** It changes no balance as things stand, so its user's later jobs do not wait for it. */
-  steppedAside?: boolean;
+  /** It is stuck by itself, so its user's later jobs do not wait for it. */
+  isPassable?: boolean;
   /** The ledger has put it off, because it would hold up the other users of a batch. */
   isSlow?: boolean;
 }
@@ -26,8 +26,9 @@ export interface Part<Job> {
   /** Later jobs of the same single user, in the groups in which they will follow. */
   behind: Job[][];
   notBefore: number;
-  /** How often it has failed as `stuck`, and the last reason. */
+  /** How often it has failed as `stuck`, since when, and the last reason. */
   failures: number;
+  stuckSince?: number;
   why?: string;
 }
 
@@ -42,7 +43,7 @@ export function followerOf<Job>({ behind: [jobs, ...behind] }: Part<Job>): Part<
 
 /** The user whose order a job takes part in. */
 export function orderOf(job: Waiter): string | undefined {
-  return job.steppedAside ? undefined : job.userId;
+  return job.isPassable ? undefined : job.userId;
 }
 
 export function isAbandoned(job: Waiter): boolean {

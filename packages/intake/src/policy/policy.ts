@@ -1,12 +1,5 @@
 import { BatchSlots } from "./batch-slots.js";
-import {
-  afterFailure,
-  byUser,
-  type Failure,
-  LONGEST_PAUSE_MS,
-  pauseAfter,
-  type Remedies,
-} from "./failure.js";
+import { afterFailure, byUser, type Failure, LONGEST_PAUSE_MS, pauseAfter } from "./failure.js";
 import { KeyWaits } from "./key-waits.js";
 import { followerOf, isAbandoned, type Lane, type Part, partOf, type Waiter } from "./part.js";
 import { WaitingLine } from "./waiting-line.js";
@@ -16,8 +9,12 @@ const LOOK_AGAIN_MS = 20;
 const STUCK_LANE_PAUSE_MS = 50;
 const TIDY_EVERY_MS = 250;
 const FORGET_AFTER_MS = 60_000;
+/** Stuck jobs fill a consumer's prefetch, and on-call can do nothing with them until they are set aside. */
+const LONGEST_STUCK_MS = 60_000;
 
-export interface Hooks<Job> extends Pick<Remedies<Job>, "condemn"> {
+export interface Hooks<Job> {
+  /** Turns a job into the task of setting it aside as `failed`. False if setting it aside is all that it does. */
+  giveUpOn(job: Job, why: string): boolean;
   /** Nobody waits for the job any more, and it will not be started. */
   onAbandoned(job: Job): void;
   onKeyWaitEnded(ms: number): void;
@@ -38,8 +35,9 @@ export class Policy<Job extends Waiter> {
   private stuckLaneNotBefore = 0;
   private tidyAt = 0;
   private readonly keyWaits: KeyWaits;
-  /** When each account was last found held. It outlives its jobs, since HTTP callers give up and come again. */
-  private readonly heldAccounts = new Map<string | undefined, number>();
+  private lastOutageAt = 0;
+  /** When each account was first and last found held. It outlives its jobs, since more of them come. */
+  private readonly heldAccounts = new Map<string | undefined, { since: number; seen: number }>();
 
   constructor(private readonly hooks: Hooks<Job>) {
     this.line = new WaitingLine(hooks.onAbandoned);
@@ -115,22 +113,22 @@ export class Policy<Job extends Waiter> {
   /** Returns the parts that are now known to be stuck, and were not before. */
   failed(part: Part<Job>, failure: Failure, now: number): Part<Job>[] {
     this.end(part);
-    const failures = (this.outage?.failures ?? 0) + 1;
-    this.outage =
-      failure.kind === "outage"
-        ? { failures, notBefore: now + pauseAfter(failures), why: failure.why }
-        : undefined;
-    if (failure.kind === "accounts") for (const userId of failure.userIds) this.heldAccounts.set(userId, now);
     if (part.lane === "stuck") this.stuckLaneNotBefore = now + STUCK_LANE_PAUSE_MS;
-    const parts = afterFailure(part, failure, now, {
-      condemn: this.hooks.condemn,
-      stepAside: (job) => {
-        this.line.release([job]);
-        job.steppedAside = true;
-      },
-    });
+    if (failure.kind === "outage") {
+      const failures = (this.outage?.failures ?? 0) + 1;
+      this.outage = { failures, notBefore: now + pauseAfter(failures), why: failure.why };
+      this.lastOutageAt = now;
+      this.waiting.push(part);
+      return [];
+    }
+    this.outage = undefined;
+    for (const userId of failure.kind === "accounts" ? failure.userIds : [])
+      this.heldAccounts.set(userId, { since: this.heldAccounts.get(userId)?.since ?? now, seen: now });
+    const parts = afterFailure(part, failure, now).flatMap((next) =>
+      next.failures > 0 ? this.keepOrGiveUp(next, failure, now) : next,
+    );
     this.waiting.push(...parts);
-    return parts.filter((next) => next !== part && next.failures === 1);
+    return parts.filter((next) => next.failures === 1);
   }
 
   /** Why PostgreSQL takes no writes, while it takes none. */
@@ -154,6 +152,25 @@ export class Policy<Job extends Waiter> {
       }
     }
     return held.count > 0 ? held : undefined;
+  }
+
+  /** Of a stuck part, sets aside the job that PostgreSQL rejects, and those that have failed for too long while others could commit. */
+  private keepOrGiveUp(part: Part<Job>, { kind, why }: Failure, now: number): Part<Job>[] {
+    const [kept, givenUp]: [Job[], Job[]] = [[], []];
+    for (const job of part.jobs) {
+      if (kind !== "accounts") {
+        // Were it set aside, its user's later jobs would go ahead of it. They do so now.
+        this.line.release([job]);
+        job.isPassable = true;
+      }
+      const since = (kind === "accounts" ? this.heldAccounts.get(job.userId)?.since : part.stuckSince) ?? now;
+      // An HTTP caller has a time limit of its own, and is then told to ask again.
+      const isOverdue =
+        now - Math.max(since, this.lastOutageAt) >= LONGEST_STUCK_MS && job.message?.via !== "http";
+      ((kind === "data" || isOverdue) && this.hooks.giveUpOn(job, why) ? givenUp : kept).push(job);
+    }
+    if (kept.length === 0) return [partOf("suspect", givenUp, part.behind)];
+    return [{ ...part, jobs: kept }, ...(givenUp.length > 0 ? [partOf("suspect", givenUp)] : [])];
   }
 
   private next(now: number): Part<Job> | undefined {
@@ -209,7 +226,7 @@ export class Policy<Job extends Waiter> {
     this.tidyAt = now + TIDY_EVERY_MS;
     this.line.dropAbandoned();
     this.waiting = this.waiting.flatMap((part) => this.withoutAbandoned(part));
-    for (const [userId, seen] of this.heldAccounts)
+    for (const [userId, { seen }] of this.heldAccounts)
       if (now - seen >= FORGET_AFTER_MS) this.heldAccounts.delete(userId);
     this.keyWaits.forgetSeenBefore(now - FORGET_AFTER_MS);
   }

@@ -4,7 +4,7 @@ import { Policy } from "./policy.js";
 
 // A made-up database and a made-up clock drive the real policy. Faults that last for ever are healed at HEAL_AT,
 // long after everybody who has no fault must have had an answer.
-const HEAL_AT = 90_000;
+const HEAL_AT = 240_000;
 
 const FAULTS = ["rejected", "unstorable", "rowLocked", "slow", "declinedAndLocked", "large", "abandoned"];
 const span = fc.record({ from: fc.nat(3_000), ms: fc.nat(12_000) });
@@ -34,9 +34,9 @@ function simulate({ jobs: plans, heldAccounts = [], heldKeys = [], outages = [],
   const [answers, applied, transactions] = [[], new Set(), []];
   const answer = (job, outcome) => answers.push({ job, outcome, at: now });
   const policy = new Policy({
-    condemn(job) {
-      const isNew = !job.condemned;
-      job.condemned = true;
+    giveUpOn(job) {
+      const isNew = !job.isGivenUp;
+      job.isGivenUp = true;
       return isNew;
     },
     onAbandoned: (job) => answer(job, "dropped"),
@@ -44,13 +44,15 @@ function simulate({ jobs: plans, heldAccounts = [], heldKeys = [], outages = [],
   });
 
   function failureOf(jobs) {
-    const has = (...faults) => jobs.some((job) => faults.includes(job.fault) && !job.condemned);
+    const has = (...faults) => jobs.some((job) => faults.includes(job.fault) && !job.isGivenUp);
     if (outages.some(during)) return { kind: "outage" };
     if (now < HEAL_AT) {
-      const userIds = heldAccounts.filter((userId) => jobs.some((job) => job.userId === userId));
+      const userIds = heldAccounts.filter((userId) =>
+        jobs.some((job) => job.userId === userId && !job.isGivenUp),
+      );
       if (userIds.length > 0) return { kind: "accounts", userIds, waits: true };
-      if (has("rowLocked", "slow")) return { kind: "obstacle", waits: true };
-      if (has("declinedAndLocked")) return { kind: "setAside", waits: true };
+      if (has("rowLocked", "slow") || jobs.some((job) => job.fault === "declinedAndLocked"))
+        return { kind: "obstacle", waits: true };
       if (jobs.some((job) => job.fault === "unstorable")) return { kind: "data" };
     }
     return has("rejected") ? { kind: "data" } : undefined;
@@ -62,7 +64,7 @@ function simulate({ jobs: plans, heldAccounts = [], heldKeys = [], outages = [],
     for (const job of jobs) {
       const isBehind = job.userId && again.some((earlier) => earlier.userId === job.userId);
       if (isBehind || (job.fault === "large" && job.userId && ++job.rounds < 4)) again.push(job);
-      else if (!job.condemned && job.fault !== "declinedAndLocked") applied.add(job);
+      else if (!job.isGivenUp && job.fault !== "declinedAndLocked") applied.add(job);
     }
     return again;
   }
@@ -76,13 +78,13 @@ function simulate({ jobs: plans, heldAccounts = [], heldKeys = [], outages = [],
     const ms = failure?.waits
       ? { ordinary: 2_000, suspect: 100, stuck: 500 }[part.lane]
       : (latencies?.next().value ?? 2);
-    transactions.push({ at: now, lane: part.lane, jobs: part.jobs, failure });
+    transactions.push({ at: now, lane: part.lane, jobs: part.jobs, failure, ms });
     at(now + ms, () => {
       if (failure) return policy.failed(part, { why: failure.kind, ...failure }, now);
       const again = write(part.jobs);
       if (ms === 13) return policy.failed(part, { kind: "obstacle", why: "no reply" }, now);
       for (const job of part.jobs)
-        if (!again.includes(job)) answer(job, job.condemned ? "failed" : "decided");
+        if (!again.includes(job)) answer(job, job.isGivenUp ? "failed" : "decided");
       policy.committed(part, again, now);
     });
   }
@@ -107,30 +109,28 @@ function simulate({ jobs: plans, heldAccounts = [], heldKeys = [], outages = [],
 
 test("whatever fails, every job is answered once, the faultless without waiting for the rest, and in order", () => {
   const check = (world) => {
-    const { jobs, answers, applied, held } = simulate(world);
+    const { jobs, answers, applied, transactions, held } = simulate(world);
     expect(answers.map(({ job }) => job.id).sort((a, b) => a - b)).toEqual(jobs.map((job) => job.id));
     expect(held).toBeUndefined();
 
-    const blocksItsUser = (job) => ["rowLocked", "slow"].includes(job.fault);
-    const mayWait = (job) =>
-      ["rowLocked", "slow", "unstorable", "declinedAndLocked"].includes(job.fault) ||
-      world.heldAccounts.includes(job.userId) ||
-      jobs
-        .slice(0, job.id)
-        .some((earlier) => job.userId && earlier.userId === job.userId && blocksItsUser(earlier));
-    expect(answers.filter(({ job, at }) => at >= HEAL_AT && !mayWait(job))).toEqual([]);
+    const cannotBeSetAside = (job) => ["unstorable", "declinedAndLocked"].includes(job.fault);
+    expect(answers.filter(({ job, at }) => at >= HEAL_AT && !cannotBeSetAside(job))).toEqual([]);
 
-    const allowed = {
-      rejected: ["failed"],
-      unstorable: ["failed", "decided"],
-      abandoned: ["dropped", "decided"],
+    const allowed = (job) => {
+      const isStuck =
+        world.heldAccounts.includes(job.userId) || (job.fault && !["large", "abandoned"].includes(job.fault));
+      return [isStuck ? "failed" : "decided", job.fault === "abandoned" && "dropped"];
     };
-    expect(
-      answers.filter(({ job, outcome }) => !(allowed[job.fault] ?? ["decided"]).includes(outcome)),
-    ).toEqual([]);
+    expect(answers.filter(({ job, outcome }) => !allowed(job).includes(outcome))).toEqual([]);
 
-    const overtaken = applied.filter((job, index) =>
-      applied.slice(0, index).some((first) => job.userId && first.userId === job.userId && first.id > job.id),
+    const hasFailedAlone = (job) =>
+      transactions.some(({ jobs, ms }) => ms === 13 && jobs.length === 1 && jobs[0] === job);
+    const overtaken = applied.filter(
+      (job, index) =>
+        !hasFailedAlone(job) &&
+        applied
+          .slice(0, index)
+          .some((first) => job.userId && first.userId === job.userId && first.id > job.id),
     );
     expect(overtaken).toEqual([]);
   };
@@ -139,12 +139,12 @@ test("whatever fails, every job is answered once, the faultless without waiting 
 
 const crowd = (count, faultOf = () => undefined) =>
   Array.from({ length: count }, (_, n) => ({ userId: `u${n}`, fault: faultOf(n) }));
-const lastAnswerBeforeHealing = ({ answers }) => answers.findLast(({ at }) => at < HEAL_AT).at;
+const decided = ({ answers }) => answers.filter(({ outcome }) => outcome === "decided");
 
 test("one locked row among a thousand jobs costs the others one full lock wait, and ten short ones", () => {
   const result = simulate({ jobs: crowd(1_000, (n) => (n === 613 ? "rowLocked" : undefined)) });
-  expect(result.answers.filter(({ at }) => at < HEAL_AT)).toHaveLength(999);
-  expect(lastAnswerBeforeHealing(result)).toBeLessThan(3_100);
+  expect(decided(result)).toHaveLength(999);
+  expect(decided(result).at(-1).at).toBeLessThan(3_100);
 });
 
 test("500 held accounts are found in one step, and their later jobs join no other batch", () => {
@@ -152,7 +152,7 @@ test("500 held accounts are found in one step, and their later jobs join no othe
   const later = [{ userId: "u0", gapMs: 5_000 }, { userId: "u999" }];
   const jobs = [...crowd(1_000, (n) => (n === 0 ? "abandoned" : undefined)), ...later];
   const { transactions } = simulate({ jobs, heldAccounts });
-  const shared = transactions.filter(({ lane, at }) => lane !== "stuck" && at < HEAL_AT);
+  const shared = transactions.filter(({ lane, at }) => lane !== "stuck" && at < 60_000);
   expect(shared.map(({ jobs, failure }) => [jobs.length, failure?.kind])).toEqual([
     [1_000, "accounts"],
     [500, undefined],
@@ -160,11 +160,24 @@ test("500 held accounts are found in one step, and their later jobs join no othe
   ]);
 });
 
+test("a held account's jobs are set aside after a minute, and those that follow at once", () => {
+  const jobs = Array.from({ length: 8_500 }, () => ({ userId: "held" }));
+  const { answers } = simulate({ jobs, heldAccounts: ["held"] });
+  expect(answers.filter(({ outcome }) => outcome === "failed")).toHaveLength(8_500);
+  expect([answers[0].at > 60_000, answers.at(-1).at < 70_000]).toEqual([true, true]);
+});
+
+test("the minute does not run while nobody can commit", () => {
+  const outages = [{ from: 10_000, ms: 100_000 }];
+  const { answers } = simulate({ jobs: [{ userId: "u", fault: "rowLocked" }], outages });
+  expect(answers[0].at).toBeGreaterThan(165_000);
+});
+
 test("an outage splits nothing, and costs one try every two seconds", () => {
   const result = simulate({ jobs: crowd(4_000), outages: [{ from: 0, ms: 60_000 }] });
   expect(new Set(result.transactions.map(({ jobs }) => jobs.length))).toEqual(new Set([1_000]));
   expect(result.transactions.length).toBeLessThan(42);
-  expect(lastAnswerBeforeHealing(result)).toBeLessThan(62_100);
+  expect(decided(result).at(-1).at).toBeLessThan(62_100);
 });
 
 test("a job that must be posted again goes behind other users' work, and is no failure", () => {

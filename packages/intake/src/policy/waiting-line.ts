@@ -51,7 +51,7 @@ export class WaitingLine<Job extends Waiter> {
   /** Takes back jobs that `release` has not been called for, ahead of their users' later ones. */
   putBack(jobs: Job[], where: "front" | "back"): void {
     this.release(jobs);
-    for (const job of jobs) job.steppedAside = false;
+    for (const job of jobs) job.isPassable = false;
     const users = new Set(where === "back" ? jobs.map((job) => job.userId) : []);
     const isAhead = (job: Job): boolean => where === "back" && !users.has(job.userId);
     this.jobs = [...this.jobs.filter(isAhead), ...jobs, ...this.jobs.filter((job) => !isAhead(job))];

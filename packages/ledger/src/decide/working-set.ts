@@ -92,6 +92,11 @@ export class WorkingSet {
     return this.tasks.get(reqId);
   }
 
+  /** A refused checkout has left its reqId, but changed nothing. */
+  tookEffect(reqId: string): boolean {
+    return this.byReqId.has(reqId) || (this.key(reqId)?.kind ?? "refused") !== "refused";
+  }
+
   /** Those that have been read so far. */
   storedEntriesOf({ userId }: Account): Entry[] {
     return this.storedEntries.in(userId);
@@ -134,6 +139,13 @@ export class WorkingSet {
       .in(userId)
       .filter((task) => task.status === "pending")
       .sort((a, b) => dueTimeOf(a) - dueTimeOf(b));
+  }
+
+  /** The reqIds that the batch has cancelled, and that had no task. */
+  cancelledAhead(): string[] {
+    const isAhead = ({ reqId, status }: Task): boolean =>
+      status === "cancelled" && !this.storedTasks.has(reqId);
+    return [...this.written.tasks.values()].filter(isAhead).map(({ reqId }) => reqId);
   }
 
   hasChangedTasksOf({ userId }: Account): boolean {

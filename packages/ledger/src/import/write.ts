@@ -1,10 +1,10 @@
 import type { Earning } from "@points-ledger/events";
-import { type Database, pagesOf, rerunningRaces, type Sql, type Transaction } from "@points-ledger/postgres";
+import { type Database, rerunningRaces, type Sql, type Transaction } from "@points-ledger/postgres";
 import type { Opening } from "../decide/opening.js";
 import type { Posting } from "../decide/posting.js";
 import type { Ledger } from "../ledger.js";
 import { recordAppliedElsewhere } from "../store/keys.js";
-import { addTo, STAGED, type Staged } from "./staging.js";
+import { addTo, pagesOf, STAGED, type Staged } from "./staging.js";
 
 /** So that this process decides one page while PostgreSQL writes the others. */
 const PAGES_AT_ONCE = 3;
@@ -17,7 +17,7 @@ export interface Writer {
   /** Recorded on each entry. */
   actor?: string;
   /** For the reqIds of refunds that came before their order was imported, in the transaction that imports it. */
-  wake(tx: Transaction, reqIds: string[]): void;
+  wake(tx: Transaction, reqIds: string[]): Promise<unknown>;
 }
 
 /** What was new in one transaction. */
@@ -83,7 +83,7 @@ async function writePage({ db, ledger, clock, actor, wake }: Writer, page: Stage
     const outcomes = await rerunningRaces(() =>
       db.transaction(async (tx) => {
         const { outcomes, woken } = await ledger.post(tx, postings);
-        wake(tx, woken);
+        await wake(tx, woken);
         return outcomes;
       }),
     );

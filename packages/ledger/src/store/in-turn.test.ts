@@ -1,10 +1,10 @@
 import { leaveOpen } from "@points-ledger/test-kit/obstacles";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
-import { passCancelGate } from "./cancel-gate.js";
+import { passGate } from "./commit-gate.js";
 import { keepWithinBudgets } from "./rule-totals.js";
 
-const posting = (event) => [{ kind: "event", event: { reqId: "r", ...event } }];
+const assumed = { rulesVersion: 0, uncancelled: [], notYetCome: [] };
 const drawOnBudget = (tx) => keepWithinBudgets(tx, new Map([["may", 9]]), [{ rule: "may", points: 1 }]);
 
 test("a batch that waits its turn outlasts its lock timeout, which still holds afterwards", async () => {
@@ -14,8 +14,8 @@ test("a batch that waits its turn outlasts its lock timeout, which still holds a
     "SELECT pg_advisory_xact_lock(7000110001), pg_advisory_xact_lock(7000110002)",
   );
   const turns = [
-    (tx) => passCancelGate(tx, posting({ type: "ADD" })),
-    (tx) => passCancelGate(tx, posting({ type: "CANCEL", refReqId: "unknown" })),
+    (tx) => passGate(tx, assumed),
+    (tx) => passGate(tx, { ...assumed, notYetCome: ["r"] }),
     drawOnBudget,
   ].map((takeTurn) =>
     site.db.transaction(async (tx) => {

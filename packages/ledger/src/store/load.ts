@@ -6,7 +6,6 @@ import type { Reading, Requests, Unread } from "../decide/needs.js";
 import type { WorkingSet } from "../decide/working-set.js";
 import { feedExchange } from "../feed/switch.js";
 import { lockAccounts, readAccounts } from "./accounts.js";
-import { passCancelGate } from "./cancel-gate.js";
 import { earlyEventsAwaiting } from "./early-events.js";
 import { entriesAt, entriesByBusinessKey, entriesByReqId, entriesOfOrder, followersOf } from "./entries.js";
 import { keysByReqId, refusalsOfOrder } from "./keys.js";
@@ -55,12 +54,11 @@ export class Loader {
   }
 
   /** The first round trip: the accounts, then the rules in force and whatever the postings name. */
-  async start({ users, postings }: Batch): Promise<{ rulesAppliedAt: number[]; isFeedOn: boolean }> {
+  async start({ users }: Batch): Promise<{ rulesAppliedAt: number[]; isFeedOn: boolean }> {
     const { tx, set, rules, locks } = this;
-    // Separate statements, so that the last sees what was committed while the others waited for their locks.
-    const [accounts, , [rulesAppliedAt, exchange, found]] = await Promise.all([
+    // Separate statements, so that the second sees what was committed while the first waited for its locks.
+    const [accounts, [rulesAppliedAt, exchange, found]] = await Promise.all([
       (locks ? lockAccounts : readAccounts)(tx, [...users.keys()]),
-      locks && passCancelGate(tx, postings),
       readTogether(tx, (sql) =>
         Promise.all([rules.appliedAt(sql), feedExchange(sql), this.readAll(sql, set.needs.take())]),
       ),

@@ -1,6 +1,6 @@
 import { bulk, type Database, epochMs, prepared, type Sql } from "@points-ledger/postgres";
 import { DEFAULT_RULES_SOURCE, parseDraft, parseRules, type Rules } from "@points-ledger/rules";
-import { closeGate } from "./cancel-gate.js";
+import { closeGate } from "./commit-gate.js";
 
 export interface RulesVersion {
   /** 0 for the defaults, which have no author or time. */
@@ -124,8 +124,6 @@ export async function applyRules(
       return { outcome: "unchanged", before, after: before };
     if (basedOn !== undefined && basedOn !== before.version)
       return { outcome: "overtaken", before, after: before };
-    // A batch under the older rules may not know of a budget, and must not commit beside one that does.
-    if (rules.rules.some(({ budget }) => budget !== undefined)) await closeGate(tx);
     const version = before.version + 1;
     await tx.query("INSERT INTO point_rules (version, yaml, author, create_time) VALUES ($1, $2, $3, $4)", [
       version,
@@ -133,6 +131,8 @@ export async function applyRules(
       author,
       new Date(now),
     ]);
+    // A batch under the older rules may not know of a budget, and must not commit after these.
+    tx.withCommit(closeGate(tx));
     return { outcome: "applied", before, after: { version, author, createTime: now, source, rules } };
   });
 }

@@ -8,7 +8,7 @@ import { deleteEarlyEvents, insertEarlyEvents } from "./early-events.js";
 import { insertEntries } from "./entries.js";
 import { insertKeys } from "./keys.js";
 import { savePages } from "./pages.js";
-import { addToRuleTotals, keepWithinBudgets } from "./rule-totals.js";
+import { addToRuleTotals } from "./rule-totals.js";
 import { insertTasks, updateTasks } from "./tasks.js";
 
 /** One round trip. New accounts go ahead in a statement of their own, so that rival batches meet there and cannot deadlock. */
@@ -40,7 +40,7 @@ export function save(
     ]),
   );
   // Not awaited here: the rows have been encoded, and the batch can be collected while PostgreSQL works.
-  return Promise.all([opened, written, keepWithinBudgets(tx, set.ruleTotals.budgets, changes.ruleTotals)]);
+  return Promise.all([opened, written]);
 }
 
 /** Not the ledger's own entries, nor an import's. */

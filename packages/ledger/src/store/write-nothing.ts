@@ -4,6 +4,9 @@ import type { Sql } from "@points-ledger/postgres";
 export async function writeNothing(tx: Sql): Promise<void> {
   await tx.query(
     `INSERT INTO points_change_record (user_id) SELECT NULL WHERE false;
-     UPDATE point_account SET seq = seq WHERE false`,
+     UPDATE point_account SET seq = seq WHERE false;
+     UPDATE point_activity SET applied = applied WHERE false;
+     SELECT FROM scheduled_task WHERE false FOR UPDATE;
+     SELECT FROM point_key, point_rules, point_feed, point_day WHERE false`,
   );
 }

@@ -15,8 +15,7 @@ export const CANCEL: Behaviour<EventOf<"CANCEL">> = {
 
   *decide({ event: { reqId, refReqId }, set, meaning, time }) {
     const task = set.task(refReqId);
-    const tookEffect = set.entry(refReqId) || (set.key(refReqId)?.kind ?? "refused") !== "refused";
-    if (tookEffect || task?.status === "released")
+    if (set.tookEffect(refReqId) || task?.status === "released")
       return declined("refused", { kind: "already_delivered", reqId: refReqId });
     if (task?.status !== "cancelled") {
       set.putTask({ reqId: refReqId, status: "cancelled", event: task?.event ?? null });
