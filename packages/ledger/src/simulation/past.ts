@@ -123,6 +123,7 @@ export async function* pagesOfPast(tx: Sql, plan: Plan, { lastWritten }: Census)
     const rows = await tx.query<PastRow>(`FETCH ${ROWS_PER_PAGE} FROM past`);
     for (const row of rows) if (row.kind === "earn") withJudgement(row);
     yield rows;
-    if (rows.length < ROWS_PER_PAGE) return;
+    if (rows.length < ROWS_PER_PAGE) break;
   }
+  await tx.query("CLOSE past");
 }

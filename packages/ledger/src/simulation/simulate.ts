@@ -1,9 +1,9 @@
-import type { Database } from "@points-ledger/postgres";
+import type { Database, Sql } from "@points-ledger/postgres";
 import type { DayRange, Rules } from "@points-ledger/rules";
 import { Calendar } from "@points-ledger/rules";
 import { DateTime } from "luxon";
 import { total } from "../decide/refunds/kept.js";
-import { rulesCacheOf } from "../store/rules.js";
+import { type RulesCache, rulesCacheOf } from "../store/rules.js";
 import { beginReading, censusOf, pagesOfPast } from "./past.js";
 import { planOf } from "./plan.js";
 import { type Comparison, Replay } from "./replay.js";
@@ -34,48 +34,55 @@ export interface SimulationOptions {
 export function simulate(
   db: Database,
   draft: Rules,
+  days: DayRange,
+  zone: string,
+  options: SimulationOptions = {},
+): Promise<Simulation> {
+  return db.transaction((tx) => simulateIn(tx, rulesCacheOf(db), draft, days, zone, options));
+}
+
+export async function simulateIn(
+  tx: Sql,
+  cache: RulesCache,
+  draft: Rules,
   { from, to }: DayRange,
   zone: string,
-  { onProgress, signal }: SimulationOptions = {},
+  { onProgress, signal }: SimulationOptions,
 ): Promise<Simulation> {
   const span = {
     start: DateTime.fromISO(from, { zone }).toMillis(),
     end: DateTime.fromISO(to, { zone }).plus({ days: 1 }).startOf("day").toMillis(),
   };
-  const cache = rulesCacheOf(db);
+  await beginReading(tx);
+  const census = await censusOf(tx, span);
+  const decidedBy = (await cache.versions(tx, census.rulesVersions)).map(([, rules]) => rules);
+  const plan = planOf(draft, decidedBy, span, zone);
+  const replay = new Replay(draft, plan, new Calendar(zone));
+  const report = (): void => {
+    signal?.throwIfAborted();
+    // A few more may have been written since they were counted.
+    onProgress?.({ done: replay.events, total: Math.max(census.events, replay.events) });
+  };
 
-  return db.transaction(async (tx) => {
-    await beginReading(tx);
-    const census = await censusOf(tx, span);
-    const decidedBy = (await cache.versions(tx, census.rulesVersions)).map(([, rules]) => rules);
-    const plan = planOf(draft, decidedBy, span, zone);
-    const replay = new Replay(draft, plan, new Calendar(zone));
-    const report = (): void => {
-      signal?.throwIfAborted();
-      // A few more may have been written since they were counted.
-      onProgress?.({ done: replay.events, total: Math.max(census.events, replay.events) });
-    };
-
+  report();
+  for await (const rows of census.events > 0 ? pagesOfPast(tx, plan, census) : []) {
+    const wanted = rows.flatMap((row) =>
+      row.kind === "earn" && row.refunds ? (row.detail?.rulesVersion ?? []) : [],
+    );
+    const versions = new Map(await cache.versions(tx, [...new Set(wanted)]));
+    for (const row of rows) replay.take(row, versions);
     report();
-    for await (const rows of census.events > 0 ? pagesOfPast(tx, plan, census) : []) {
-      const wanted = rows.flatMap((row) =>
-        row.kind === "earn" && row.refunds ? (row.detail?.rulesVersion ?? []) : [],
-      );
-      const versions = new Map(await cache.versions(tx, [...new Set(wanted)]));
-      for (const row of rows) replay.take(row, versions);
-      report();
-    }
+  }
 
-    const { events, declined, takenBack } = replay;
-    const rules = [...replay.awarded].map(([name, points]) => ({ name, ...points }));
-    return {
-      events,
-      users: census.users,
-      before: total(rules.map(({ before }) => before)),
-      after: total(rules.map(({ after }) => after)),
-      rules,
-      ...(takenBack.before + takenBack.after > 0 && { takenBack }),
-      ...(declined > 0 && { declined }),
-    };
-  });
+  const { events, declined, takenBack } = replay;
+  const rules = [...replay.awarded].map(([name, points]) => ({ name, ...points }));
+  return {
+    events,
+    users: census.users,
+    before: total(rules.map(({ before }) => before)),
+    after: total(rules.map(({ after }) => after)),
+    rules,
+    ...(takenBack.before + takenBack.after > 0 && { takenBack }),
+    ...(declined > 0 && { declined }),
+  };
 }
