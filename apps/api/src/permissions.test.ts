@@ -77,6 +77,8 @@ const ALSO_POSTED_BY = {
   RELEASE: "spend",
   REFUND: "spend",
   ADJUST: "support",
+  FREEZE: "support",
+  UNFREEZE: "support",
 };
 
 test("each role posts only its own types of event, however the type is spelt", async () => {
@@ -91,7 +93,13 @@ test("each role posts only its own types of event, however the type is spelt", a
     const admitted = [];
     for (const role of TOKEN_ROLES) {
       const amount = type === "REFUND" ? undefined : 1;
-      const event = { ...fields, amount, type: spelt, reqId: `${role}-${spelt}-1` };
+      const event = {
+        ...fields,
+        amount,
+        type: spelt,
+        reqId: `${role}-${spelt}-1`,
+        userId: type === "CLOSE" ? "gone" : "u",
+      };
       const { status, body } = await api.post("events", event, role);
       expect([201, 202, 403], `${role} ${spelt}: ${body.message}`).toContain(status);
       if (status !== 403) admitted.push(role);

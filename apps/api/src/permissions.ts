@@ -14,7 +14,7 @@ export interface Grant {
 export const GRANTS: Record<TokenRole, Grant> = {
   read: { may: ["read"], eventTypes: [] },
   spend: { may: ["read", "postEvents"], eventTypes: ["DEDUCT", "HOLD", "CAPTURE", "RELEASE", "REFUND"] },
-  support: { may: ["read", "postEvents"], eventTypes: ["ADJUST"] },
+  support: { may: ["read", "postEvents"], eventTypes: ["ADJUST", "FREEZE", "UNFREEZE"] },
   programme: { may: ["read", "changeRules"], eventTypes: [] },
   write: { may: ["read", "postEvents"], eventTypes: EVENT_TYPES },
   operate: { may: ["read", "postEvents", "handleFailures"], eventTypes: EVENT_TYPES },

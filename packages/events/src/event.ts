@@ -15,6 +15,7 @@ import { INVITE } from "./types/invite.js";
 import { RECHARGE } from "./types/recharge.js";
 import { REFUND } from "./types/refund.js";
 import { RELEASE } from "./types/release.js";
+import { CLOSE, FREEZE, UNFREEZE } from "./types/status.js";
 import { TIMER } from "./types/timer.js";
 import { VERIFY } from "./types/verify.js";
 
@@ -32,6 +33,9 @@ const DEFINITIONS = {
   CAPTURE,
   RELEASE,
   ADJUST,
+  FREEZE,
+  UNFREEZE,
+  CLOSE,
   TIMER,
   CANCEL,
 } satisfies Record<Extract<EventInput["type"], string>, unknown>;

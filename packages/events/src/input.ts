@@ -45,6 +45,7 @@ export type EventInput =
         | { type: "CAPTURE"; refReqId: string; point: number; stationId?: Id }
         | { type: "RELEASE"; refReqId: string }
         | { type: "ADJUST"; point: number; note: string }
+        | { type: "FREEZE" | "UNFREEZE" | "CLOSE"; note: string }
         | EarningInput
         | RefundInput
       ))

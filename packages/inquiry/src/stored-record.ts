@@ -9,6 +9,8 @@ export type StoredRecord =
   | { kind: "refused"; error: string }
   | { kind: "cancel"; refReqId: string }
   | { kind: "imported" }
+  /** An event of an erased user's, of which only the reqId is kept. */
+  | { kind: "erased" }
   /** The part of an expiry that belongs to one earn. */
   | { kind: "lot" }
   /** An entry that is due, with the hold or the pending earn that it ends. */

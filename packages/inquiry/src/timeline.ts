@@ -113,6 +113,8 @@ export function itemOfKey(key: typeof pointKey.$inferSelect): TimelineItem {
     }
     case "imported":
       return item("applied", { kind: "applied_by_older_system" }, { kind });
+    case "erased":
+      return item("applied", { kind: "after_closing" }, { kind });
   }
 }
 

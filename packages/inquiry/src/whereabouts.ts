@@ -110,7 +110,7 @@ export async function whereabouts(
 }
 
 function foundIn({ state, reqId, type, userId, terms, orderNo, error }: Row, stored?: Meaning): Found {
-  const isKnown = type !== null && terms !== null && state !== "imported";
+  const isKnown = type !== null && terms !== null && type !== "" && state !== "imported";
   return { state, reqId, orderNo, error, meaning: isKnown ? { type, userId, terms } : stored };
 }
 

@@ -88,6 +88,7 @@ async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise
     if (!message || !("error" in result)) continue;
     // A caller who is told the outcome owns it. Only an event that came early is ours to see through.
     if (message.via === "http" && result.outcome !== "waiting") continue;
+    if (result.cause && "erased" in result.cause) continue;
     const { bytes, timestamp, resentFrom, actor } = message;
     const failure = { reason: result.outcome, error: result.error, cause: result.cause };
     unapplied.push({ bytes, timestamp, resentFrom, actor, failure, labels: decoder.label(bytes) });

@@ -4,7 +4,9 @@ import { withRepaidDebt } from "./explain-debt.js";
 
 /** Why an entry is for the points that it is, from what was stored when it was decided. */
 export function explainEntry(entry: StoredEntry): EntryRemark[] {
-  return withRepaidDebt(remarksOn(entry), entry);
+  if (entry.detail?.erased) return [{ kind: "erased" }];
+  if (entry.detail?.afterClosing) return [{ kind: "after_closing" }];
+  return entry.type === "CLOSE" ? remarksOn(entry) : withRepaidDebt(remarksOn(entry), entry);
 }
 
 function remarksOn(entry: StoredEntry): EntryRemark[] {

@@ -1,3 +1,4 @@
+export type { AccountStatus } from "./decide/account.js";
 export type { Cause, Declined, TargetName } from "./decide/cause.js";
 export { awaitedReqId } from "./decide/early.js";
 export type { Detail, EntryType } from "./decide/facts.js";

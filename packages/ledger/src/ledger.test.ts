@@ -247,6 +247,7 @@ test("a balance leaves out overdue points, and shows what expires next", async (
     held: 0,
     pending: 0,
     expiring: 8,
+    status: "active",
     nextExpiries: [{ points: 8, expiresAt: new Date(START + 3 * DAY).toISOString() }],
   });
   expect(await balanceOf(db, "stranger", START)).toMatchObject({ balance: 0, nextExpiries: [] });

@@ -1,11 +1,13 @@
 // The ledger is held to the plain rule, and compared with itself under another order of arrival. `account` makes the
 // first of these checks each time that it looks. No history is left out.
 // `npm run properties` runs these for minutes, on fresh seeds.
+
+import { MOVEMENTS, REPORT_GROUPS, reportOf } from "@points-ledger/reports";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { closeDays } from "../../reports/src/testing/closed-days.js";
-import { applyRules, balanceOf, MOVEMENTS, REPORT_GROUPS, reportOf, verify } from "./index.js";
+import { applyRules, balanceOf, verify } from "./index.js";
 import { Deployment, inMemory, onPostgres } from "./testing/deployment.js";
 import {
   fieldsOf,
@@ -91,7 +93,17 @@ holds(
     }),
   () =>
     expect([...seen]).toEqual(
-      expect.arrayContaining(["given back", "debt", "REFUND", "EXPIRE", "CAPTURE", "RELEASE", "MATURE"]),
+      expect.arrayContaining([
+        "given back",
+        "debt",
+        "REFUND",
+        "EXPIRE",
+        "CAPTURE",
+        "RELEASE",
+        "MATURE",
+        "FREEZE",
+        "CLOSE",
+      ]),
     ),
 );
 
@@ -118,6 +130,7 @@ function decisionsOf({ ledger }) {
         terms,
         eventTime,
         detail?.awards,
+        detail?.afterClosing,
         type === "HOLD" && held,
         type === "REFUND" && detail.wholeOrder === undefined && [detail.of, detail.voided],
       ]),

@@ -10,6 +10,14 @@ const CAUSES: Phrases<Cause> = {
     en: ({ needed, balance }) => `too few points: ${needed} needed, and the balance is ${balance}`,
     zh: ({ needed, balance }) => `积分不足：需要 ${needed}，余额为 ${balance}`,
   },
+  frozen: {
+    en: ({ userId }) => `the account of user ${userId} is frozen`,
+    zh: ({ userId }) => `用户 ${userId} 的账户已被冻结`,
+  },
+  closed: {
+    en: ({ userId }) => `the account of user ${userId} is closed`,
+    zh: ({ userId }) => `用户 ${userId} 的账户已注销`,
+  },
   no_target: {
     en: ({ userId, target }) => `user ${userId} has no earn or spend with ${target.by} ${target.id} yet`,
     zh: ({ userId, target }) => `${inChinese(target)} 的原单尚未在用户 ${userId} 名下入账`,

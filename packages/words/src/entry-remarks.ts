@@ -143,6 +143,26 @@ export const ENTRY_REMARKS: Phrases<EntryRemark> = {
     en: ({ refReqId }) => `the hold ${refReqId} ran out, with no CAPTURE or RELEASE`,
     zh: ({ refReqId }) => `冻结 ${refReqId} 到期，自动解冻`,
   },
+  frozen: { en: () => "no points can be spent until it is unfrozen", zh: () => "解冻之前不能使用积分" },
+  unfrozen: { en: () => "points can be spent again", zh: () => "可以重新使用积分" },
+  status_overtaken: {
+    en: () => "changes nothing: a later FREEZE or UNFREEZE had come first",
+    zh: () => "未改变账户状态：发生得更晚的 FREEZE 或 UNFREEZE 已先到达",
+  },
+  closed: {
+    en: ({ balance, pending }) =>
+      `closes the account, and writes off ${balance < 0 ? "a debt" : "a balance"} of ${n(Math.abs(balance))}` +
+      (pending > 0 ? ` and ${count(pending, "pending point")}` : ""),
+    zh: ({ balance, pending }) =>
+      `注销账户，清零${balance < 0 ? "欠积分" : "余额"} ${n(Math.abs(balance))}` +
+      (pending > 0 ? `，待生效积分 ${n(pending)}` : ""),
+  },
+  part_of_closing: {
+    en: ({ reqId }) => `part of ${reqId}, which closed the account`,
+    zh: ({ reqId }) => `属于账户注销 ${reqId}`,
+  },
+  after_closing: { en: () => "changes nothing: the account is closed", zh: () => "账户已注销，积分不变" },
+  erased: { en: () => "its details have been erased", zh: () => "明细已删除" },
   part_of_refund: {
     en: ({ reqId }) => `part of ${reqId}, which refunded the whole order`,
     zh: ({ reqId }) => `属于整单退款 ${reqId}`,

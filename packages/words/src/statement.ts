@@ -29,6 +29,9 @@ const TITLES: Record<EntryType, Titles> = {
     lost: { en: "Points expired", zh: "积分过期" },
   },
   ADJUST: { en: "Adjustment", zh: "积分调整" },
+  FREEZE: null,
+  UNFREEZE: null,
+  CLOSE: { en: "Account closed", zh: "账户注销，积分清零" },
   IMPORT: { en: "Balance brought forward", zh: "原有积分转入" },
 };
 

@@ -15,6 +15,7 @@ test("a balance leaves out overdue points, and is 0 for a stranger", async () =>
     held: 0,
     pending: 0,
     expiring: 7,
+    status: "active",
     nextExpiries: [{ points: 7, expiresAt }],
   });
   site.context.jump(3_600_000);

@@ -7,6 +7,7 @@ import { failure } from "./failures.js";
 export const balance = z
   .object({
     userId: z.string(),
+    status: z.enum(["active", "frozen", "closed"]).describe("Only an active account can spend"),
     balance: whole.describe("What can be spent now. 0 for an unknown user. Negative if the user is in debt"),
     held: whole.describe("Reserved by holds, and no part of the balance"),
     pending: whole.describe("Earned but not yet usable, and no part of the balance"),
@@ -36,6 +37,9 @@ export const ENTRY_TYPES: { [Type in EntryType]: Type } = {
   RELEASE: "RELEASE",
   MATURE: "MATURE",
   ADJUST: "ADJUST",
+  FREEZE: "FREEZE",
+  UNFREEZE: "UNFREEZE",
+  CLOSE: "CLOSE",
   EXPIRE: "EXPIRE",
   IMPORT: "IMPORT",
 };
@@ -78,6 +82,9 @@ const basis = z
     z.object({ kind: z.literal("refused"), error: z.string() }),
     z.object({ kind: z.literal("cancel"), refReqId: z.string() }),
     z.object({ kind: z.literal("imported") }),
+    z
+      .object({ kind: z.literal("erased") })
+      .describe("An event of an erased user's, which left only its reqId"),
     z.object({ kind: z.literal("lot") }).describe("The part of an expiry that belongs to one earn"),
     z
       .object({ kind: z.literal("unwritten"), refReqId: text })

@@ -45,10 +45,11 @@ async function showBalance(db: Database, userId: string, { json, zone, now }: Op
 }
 
 function printBalance(
-  { userId, balance, held, pending, expiring, nextExpiries }: Balance,
+  { userId, status, balance, held, pending, expiring, nextExpiries }: Balance,
   zone: string,
 ): void {
   print(`User ${userId} has ${balance} ${balance === 1 ? "point" : "points"}.`);
+  if (status !== "active") print(`  The account is ${status}`);
   if (held > 0) print(`  ${held} more are held`);
   if (pending > 0) print(`  ${pending} more are pending`);
   print(

@@ -19,6 +19,12 @@ export interface Marks {
   orderRefundedAt?: number;
   /** How many of its events are waiting for the one that they refer to. */
   earlyEvents?: number;
+  /** Absent while it is active. */
+  status?: "frozen" | "closed";
+  /** When the latest FREEZE or UNFREEZE happened. */
+  statusAt?: number;
+  /** It is closed, and its entries no longer say what they were for. */
+  erased?: true;
 }
 
 export type AccountState = [

@@ -19,6 +19,8 @@ export type Draft = Omit<Entry, "userId" | "seq" | "balanceAfter" | "createTime"
 /** Points of entry `seq` that are out of the balance until some time: pending, or held. For a hold, `expiresAt` is `DEBIT`. */
 export type Withheld = [until: number, seq: number, expiresAt: number, points: number];
 
+export type AccountStatus = "active" | "frozen" | "closed";
+
 export interface PageWrites {
   pages: PageRow[];
   removedPages: Omit<PageRow, "page">[];
@@ -79,6 +81,10 @@ export class Account implements PageSource {
   /** In the order of their ids. */
   get lists(): PagedList<SortKey>[] {
     return [this.points.journal, this.points.expiries, this.withheld, this.tallies.days];
+  }
+
+  get status(): AccountStatus {
+    return this.marks?.status ?? "active";
   }
 
   get isChanged(): boolean {

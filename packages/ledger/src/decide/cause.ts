@@ -31,6 +31,9 @@ export type Cause =
   /** Both are ISO 8601. */
   | { kind: "too_old"; time: string; oldest: string }
   | { kind: "cancelled"; reqId: string }
+  | { kind: "frozen"; userId: string }
+  /** With `erased`, nothing of the event may be stored. */
+  | { kind: "closed"; userId: string; erased?: true }
   | { kind: "no_hold"; userId: string; reqId: string }
   | { kind: "not_a_hold"; userId: string; reqId: string }
   | { kind: "hold_voided"; reqId: string; because: Voided }

@@ -21,8 +21,13 @@ export function countedIn(
   entries: Entry[],
   versions: Map<number | undefined, Rules>,
   calendar: Calendar,
+  carriedOver: Credit[] = [],
 ): Counted {
-  const counted: Counted = { credits: [], debits: [], tallies: new Map() };
+  const counted: Counted = {
+    credits: carriedOver.map((credit) => ({ ...credit, seq: 0 })),
+    debits: [],
+    tallies: new Map(),
+  };
   const tally = (name: string, count: number): unknown =>
     counted.tallies.set(name, (counted.tallies.get(name) ?? 0) + count);
   const followers = new Map<number | null | undefined, Entry[]>();
@@ -35,7 +40,12 @@ export function countedIn(
   for (const entry of entries) {
     const { seq, type, point, eventTime: time, detail } = entry;
     const isByHand = type === "ADJUST" || type === "IMPORT";
-    if (type === "DEDUCT") counted.debits.push({ seq, time, points: spentBy(entry) });
+    if (detail?.afterClosing) continue;
+    if (type === "CLOSE") {
+      counted.credits = counted.credits.filter(({ usableAt }) => usableAt <= time);
+      if (point > 0) counted.credits.push({ seq, points: point, usableAt: time, expiresAt: NEVER });
+      else counted.debits.push({ seq, time, points: 0 - point });
+    } else if (type === "DEDUCT") counted.debits.push({ seq, time, points: spentBy(entry) });
     else if (isByHand && point < 0) counted.debits.push({ seq, time, points: -point });
     else if (type === "HOLD") {
       const ends = followersOf(entry);

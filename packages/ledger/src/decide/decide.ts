@@ -11,11 +11,13 @@ import type { Deferred, Outcome } from "./posting.js";
 import { mayFollowItsRefund, undoIfOrderWasRefunded } from "./refunds/whole-order.js";
 import { iso } from "./remarks.js";
 import { repeatOfBusinessKey, repeatOfReqId } from "./repeats.js";
+import { afterErasure, stopByStatus } from "./status.js";
 import { mayOvertakeTasks, schedule, stopIfCancelled, tasksDueFirst } from "./tasks.js";
 import { isOfUser, type Turn } from "./turn.js";
 import { behaviourOf } from "./types/index.js";
 
 export function* decideEvent(turn: Turn): Reading<Outcome | Deferred> {
+  if (isOfUser(turn) && turn.account.marks?.erased) return afterErasure(turn);
   // An imported order, which an older system has paid.
   if (turn.posting.paid && isOfUser(turn)) return yield* recordPaid(turn, turn.posting.paid.points);
   const outcome =
@@ -35,6 +37,7 @@ function* decideForUser(turn: Turn<UserEvent>): Reading<Outcome | Deferred> {
       repeatOfBusinessKey(turn) ??
       tooOld(turn) ??
       (mayOvertakeTasks(turn) ? yield* tasksDueFirst(turn) : undefined) ??
+      stopByStatus(turn) ??
       (yield* behaviour.decide(turn)));
   // What a late event has held or earned may be due back at once.
   if (account.dueAt <= account.points.asOf) yield* catchUp(set, account, circumstances.now);

@@ -93,6 +93,14 @@ export interface Detail extends Partial<Judgement> {
   wholeOrder?: number;
   /** On the further entries of such a refund: its reqId. */
   partOf?: string;
+  /** On a FREEZE or an UNFREEZE that changed nothing, since a later one had come first. */
+  overtaken?: true;
+  /** On a RELEASE that a CLOSE brought about: its reqId. */
+  closedBy?: string;
+  /** The account was closed when the event came, so it changed nothing. */
+  afterClosing?: true;
+  /** All else has been removed from the entry but its points. */
+  erased?: true;
 }
 
 export type Voided = "refused" | "cancelled" | "released";
@@ -101,7 +109,7 @@ export type Voided = "refused" | "cancelled" | "released";
 export interface Key extends Meaning {
   reqId: string;
   /** `repeat`: a second reqId for an order, invitee or verification. `refused`: a checkout that was turned down. */
-  kind: "repeat" | "refused" | "cancel" | "imported";
+  kind: "repeat" | "refused" | "cancel" | "imported" | "erased";
   orderNo?: string | null;
   detail?: string | null;
 }

@@ -46,8 +46,11 @@ export function* open(set: WorkingSet, opening: Opening, now: number, actor?: st
       balance: account.balance,
     };
 
-  const parts: [number | undefined, number][] =
+  if (account.marks?.erased) return { outcome: "duplicate", firstReqId: businessKey, point: 0, balance: 0 };
+  const afterClosing = account.status === "closed" || undefined;
+  const given: [number | undefined, number][] =
     lasting === undefined ? dated : [[undefined, lasting], ...dated];
+  const parts: typeof given = afterClosing ? [[undefined, 0]] : given;
   for (const [index, [expiresAt, point]] of parts.entries()) {
     if (point < 0) yield* account.points.move([debitOf(now, -point)]);
     else yield* credit(account, now, [{ points: point, expiresAt }]);
@@ -61,11 +64,11 @@ export function* open(set: WorkingSet, opening: Opening, now: number, actor?: st
         point,
         eventTime: now,
         businessKey: index === 0 ? businessKey : undefined,
-        detail: expiresAt === undefined ? undefined : { expiresAt },
+        detail: expiresAt === undefined ? afterClosing && { afterClosing } : { expiresAt },
       },
       now,
     );
     set.indexEntry(entry);
   }
-  return { outcome: "applied", point: total, balance: account.balance };
+  return { outcome: "applied", point: afterClosing ? 0 : total, balance: account.balance };
 }

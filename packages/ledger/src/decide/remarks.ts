@@ -34,6 +34,14 @@ export type EntryRemark =
   | { kind: "nothing_to_release"; refReqId: string }
   | { kind: "voids_hold"; refReqId: string }
   | { kind: "hold_lapsed"; refReqId: string }
+  | { kind: "frozen" }
+  | { kind: "unfrozen" }
+  | { kind: "status_overtaken" }
+  /** What the account had. A debt is below zero. */
+  | { kind: "closed"; balance: number; pending: number }
+  | { kind: "part_of_closing"; reqId: string }
+  | { kind: "after_closing" }
+  | { kind: "erased" }
   | { kind: "part_of_refund"; reqId: string }
   | { kind: "nothing_to_refund"; refReqId: string; because: Voided };
 

@@ -1,6 +1,6 @@
 import { DEBIT, END, START } from "@points-ledger/balance";
 import type { Database } from "@points-ledger/postgres";
-import type { Account } from "../decide/account.js";
+import type { Account, AccountStatus } from "../decide/account.js";
 import type { Entry } from "../decide/facts.js";
 import type { Reading } from "../decide/needs.js";
 import type { WorkingSet } from "../decide/working-set.js";
@@ -10,7 +10,8 @@ const NEXT_EXPIRIES = 5;
 
 export interface Balance {
   userId: string;
-  /** What can be spent now. */
+  status: AccountStatus;
+  /** What can be spent now, unless the account is frozen. */
   balance: number;
   /** Reserved by holds. */
   held: number;
@@ -108,10 +109,10 @@ export async function openHolds(
 }
 
 function* balanceIn(account: Account, dates: number, after: number): Reading<Balance> {
-  const { userId, balance, held, pending, points } = account;
+  const { userId, status, balance, held, pending, points } = account;
   const next = yield* points.expiries.between([Math.max(after, points.asOf) + 1], END, dates);
   const nextExpiries = next.map(([time, points]) => ({ points, expiresAt: new Date(time).toISOString() }));
-  return { userId, balance, held, pending, expiring: points.expiring, nextExpiries };
+  return { userId, status, balance, held, pending, expiring: points.expiring, nextExpiries };
 }
 
 function* withheldIn(account: Account, set: WorkingSet, most: number): Reading<WithheldPoints[]> {

@@ -10,14 +10,20 @@ import {
   whatIsLeft,
 } from "@points-ledger/balance";
 import type { Calendar, Rules } from "@points-ledger/rules";
-import type { Account } from "../decide/account.js";
+import type { Account, AccountStatus } from "../decide/account.js";
 import { catchUp } from "../decide/catch-up.js";
 import { type Counted, countedIn } from "../decide/counted.js";
-import type { AccountRow, Entry } from "../decide/facts.js";
+import type { AccountRow, Entry, EntryType } from "../decide/facts.js";
 import type { Reading } from "../decide/needs.js";
 import { isRuleName } from "../decide/tallies.js";
 import type { WorkingSet } from "../decide/working-set.js";
 import type { UpgradeDifference } from "../older/upgrade-account.js";
+
+const STATUS_AFTER: Partial<Record<EntryType, AccountStatus>> = {
+  FREEZE: "frozen",
+  UNFREEZE: "active",
+  CLOSE: "closed",
+};
 
 /** What is stored of an account elsewhere than in its state and its entries. */
 export interface Evidence {
@@ -41,8 +47,9 @@ export function* problemsOf(
     const pages = row.pages?.map(([list, hex]) => ({ userId, list, page: Buffer.from(hex, "hex") }));
     set.add({ accounts: [row], pages, entries: entries.filter(({ held, pending }) => held || pending) });
     const account = set.account(userId);
-    const counted = countedIn(entries, versions, calendar);
-    counted.credits.push(...(row.upgradeDifference ?? []).map((credit) => ({ ...credit, seq: 0 })));
+    // Its entries no longer say what they were for.
+    if (account.marks?.erased) return account.storedTotal === 0 ? [] : ["it is erased, yet has points"];
+    const counted = countedIn(entries, versions, calendar, row.upgradeDifference ?? []);
     problems.push(...problemsOfMarks(account, row, entries), ...(yield* problemsOfTallies(account, counted)));
     problems.push(...(yield* problemsOfPoints(set, account, entries, counted)));
   } catch (error) {
@@ -66,9 +73,18 @@ function problemsOfChain({ balance, seq }: AccountRow, entries: Entry[]): string
   ].filter((problem) => problem !== false);
 }
 
-function problemsOfMarks({ marks }: Account, { earlyEvents, nextDue }: Evidence, entries: Entry[]): string[] {
+function problemsOfMarks(
+  { marks, status }: Account,
+  { earlyEvents, nextDue }: Evidence,
+  entries: Entry[],
+): string[] {
   const refundedAt = marks?.orderRefundedAt ?? 0;
+  const latest = entries.findLast(
+    ({ type, detail }) => type in STATUS_AFTER && !detail?.overtaken && !detail?.afterClosing,
+  );
+  const rightStatus = STATUS_AFTER[latest?.type ?? "UNFREEZE"];
   return [
+    status !== rightStatus && `it is ${status}, but by its entries ${rightStatus}`,
     entries.some(({ detail, eventTime }) => detail?.wholeOrder !== undefined && eventTime > refundedAt) &&
       "its marks miss a refund of a whole order",
     nextDue !== null && nextDue < (marks?.nextDue ?? Infinity) && "its marks miss a delayed event",

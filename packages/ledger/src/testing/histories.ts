@@ -103,6 +103,9 @@ const TYPES: Record<EventType, [weight: number, fields: fc.Arbitrary<object>]> =
   ],
   RELEASE: [2, fc.record({ back: fc.integer({ min: -1, max: 1 }), ofType: fc.constant("HOLD") })],
   ADJUST: [3, fc.record({ point: fc.integer({ min: -25, max: 15 }), note: fc.constant("n") })],
+  FREEZE: [1, fc.constant({ note: "n" })],
+  UNFREEZE: [2, fc.constant({ note: "n" })],
+  CLOSE: [3, fc.constant({ note: "n" })],
   TIMER: [1, fc.constant({ topic: "t" })],
   CANCEL: [2, fc.record({ back })],
 };
@@ -167,17 +170,21 @@ const tangled = fc.oneof(
   fieldsOf("HOLD", "CAPTURE", "RELEASE", "RECHARGE", "CHARGING", "ADJUST"),
 ) as fc.Arbitrary<Fields>;
 
-const anyFields = fieldsOf(...(Object.keys(TYPES) as EventType[]));
+const EVERY_TYPE = Object.keys(TYPES) as EventType[];
+/** Little happens after a CLOSE, so most histories have none. */
+const anyFields = fieldsOf(...EVERY_TYPE.filter((type) => type !== "CLOSE"));
 
 export const histories = fc.oneof(
-  stepsOf(anyFields, { minLength: 1, maxLength: 50 }),
-  stepsOf(tangled, { minLength: 1, maxLength: 30 }),
+  { weight: 3, arbitrary: stepsOf(anyFields, { minLength: 1, maxLength: 50 }) },
+  { weight: 3, arbitrary: stepsOf(tangled, { minLength: 1, maxLength: 30 }) },
+  stepsOf(fieldsOf(...EVERY_TYPE), { minLength: 1, maxLength: 50 }),
 );
 
 /** Gifts, holds and waits that last for months, so that each of an account's lists outgrows its row. */
 const lingering = fc.oneof(
-  fc.record({ type: fc.constant("ADD"), point: fc.nat(40), lasts: fc.nat(9_000) }),
+  fc.record({ type: fc.constant("ADD"), point: fc.nat(80), lasts: fc.nat(9_000) }),
   fc.record({ type: fc.constant("HOLD"), point: fc.nat(3), holdsFor: fc.nat(9_000) }),
+  fieldsOf("UNFREEZE"),
 ) as fc.Arbitrary<Fields>;
 
 export const longHistories = stepsOf(fc.oneof({ weight: 3, arbitrary: anyFields }, lingering), {

@@ -29,6 +29,9 @@ const KIND_OF: Record<EntryType, Kind> = {
   REFUND: "refunds",
   EXPIRE: "expired",
   ADJUST: "adjusted",
+  FREEZE: "adjusted",
+  UNFREEZE: "adjusted",
+  CLOSE: "adjusted",
 };
 
 /** The filter and the page are in the address, so Back and a link to a colleague keep them. */

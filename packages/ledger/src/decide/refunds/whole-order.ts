@@ -39,6 +39,7 @@ export function mayFollowItsRefund(turn: Turn<UserEvent>): boolean {
   const refundedAt = turn.account.marks?.orderRefundedAt;
   return (
     refundedAt !== undefined &&
+    turn.account.status !== "closed" &&
     turn.orderNo !== undefined &&
     undoneAs(coveredAs(turn.event.type)) !== null &&
     happenedBefore(sentAtOf(turn), refundedAt)

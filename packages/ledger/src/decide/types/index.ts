@@ -4,8 +4,10 @@ import { ADJUST } from "./adjust.js";
 import type { Behaviour } from "./behaviour.js";
 import { CANCEL } from "./cancel.js";
 import { CAPTURE } from "./capture.js";
+import { CLOSE } from "./close.js";
 import { DEDUCT } from "./deduct.js";
 import { EARN } from "./earn.js";
+import { FREEZE } from "./freeze.js";
 import { HOLD } from "./hold.js";
 import { REFUND } from "./refund.js";
 import { RELEASE } from "./release.js";
@@ -24,6 +26,9 @@ const BEHAVIOURS: { [Type in EventType]: Behaviour<EventOf<Type>> } = {
   CAPTURE,
   RELEASE,
   ADJUST,
+  FREEZE,
+  UNFREEZE: FREEZE,
+  CLOSE,
   TIMER,
   CANCEL,
 };

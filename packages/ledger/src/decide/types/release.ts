@@ -29,6 +29,11 @@ export const RELEASE: Behaviour<EventOf<"RELEASE">> = {
     const refReqId = detail?.of ?? "";
     if (detail?.lapsed) return [{ kind: "hold_lapsed", refReqId }];
     if (detail?.voided === "released") return [{ kind: "voids_hold", refReqId }];
+    if (detail?.closedBy)
+      return [
+        { kind: "released", refReqId },
+        { kind: "part_of_closing", reqId: detail.closedBy },
+      ];
     if (detail?.partOf)
       return [
         { kind: "released", refReqId },
