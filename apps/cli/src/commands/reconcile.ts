@@ -91,15 +91,14 @@ async function reconcile(
 
   // PostgreSQL looks up one page while the next is read.
   let sorting = Promise.resolve();
-  for await (const page of readFile(file, options, eventLines(dialect, "optional"), faults)) {
+  const kind = { ...eventLines(dialect, "optional"), mayBeEmpty: period !== undefined };
+  for await (const page of readFile(file, options, kind, faults)) {
     await sorting;
     sorting = sort(page);
     sorting.catch(() => {});
   }
   await sorting;
   faults.throwIfAny();
-  if (!period && STANDINGS.every((name) => counts[name] === 0))
-    throw new Error("the file has no lines, which proves nothing: did the export fail?");
   if (period)
     await db.transaction(async (tx) => {
       for await (const earns of earnsBetween(tx, ...period)) {

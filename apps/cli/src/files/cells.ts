@@ -1,6 +1,7 @@
 // What spreadsheets and database clients do to values. What can be undone is; what has lost its meaning is refused.
 import { InvalidEventError, type JsonObject } from "@points-ledger/events";
 import { quoted } from "./faults.js";
+import { inIsoSpelling } from "./times.js";
 
 const IDS = new Set(["reqId", "refReqId", "userId", "inviteeId", "orderNo", "stationId"]);
 const NUMBERS = new Set(["point", "balance", "amount", "kwh"]);
@@ -17,17 +18,35 @@ const DECIMAL_COMMA = /^[+-]?\d+,(\d{1,2}|\d{4,})$/;
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!|#+)$/;
 /** A copy from a web page brings invisible characters, and a Chinese keyboard full-width digits. */
 const LOOK_ALIKE = /[\p{Cf}０-９]/u;
+/** What R, Python, JavaScript and reports write where there is no value. */
+const NO_VALUE = /^(n\/?a|<na>|null|\(null\)|none|nan|undefined|-+)$/i;
 const TOTAL = /^((grand |sub)?totals?|sum|合计|总计|小计|汇总)[:：]?$/i;
 
-const ISO = /^\d{4}-\d\d-\d\d($|[ T]\d\d:)/;
-const YEAR_FIRST = /^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\d?)(:\d\d.*))?$/;
+/** Nearly every time is one of these, and needs no work. */
+const ISO = /^\d{4}-\d\d-\d\d($|[ T]\d\d:\S+$)/;
 const DAY_NUMBER = /^[3-7]\d{4}(\.\d+)?$/;
 const YEAR_LAST = /^\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b/;
 
-/** A cell of a table, as its field's value. Undefined if it is empty, or is MySQL's NULL. */
+/** As MySQL writes it. */
+export function isNull(text: string): boolean {
+  return text === "NULL" || text === "\\N";
+}
+
+/** Payment providers put a backtick before every cell, which keeps a spreadsheet from reading it as a number. */
+export function withoutBackticks(cells: string[]): string[] {
+  const isMarked = cells.every((cell) => cell.startsWith("`") || cell.trim() === "");
+  return isMarked ? cells.map((cell) => cell.slice(1)) : cells;
+}
+
+export function withoutTextMark(text: string): string {
+  const kept = KEPT_AS_TEXT.exec(text);
+  return kept?.[1] ?? kept?.[2] ?? text;
+}
+
+/** A cell of a table, as its field's value. Undefined if it is empty or NULL. */
 export function readCell(field: string, raw: string, separator: string): string | undefined {
   const text = raw.trim();
-  if (text === "" || text === "NULL" || text === "\\N") return undefined;
+  if (text === "" || isNull(text)) return undefined;
   if (IDS.has(field)) return readId(field, text);
   return NUMBERS.has(field) ? readNumber(field, text, separator) : text;
 }
@@ -36,9 +55,16 @@ function readId(field: string, text: string): string {
   if (FORMATTED.test(text)) refuse(field, text, `has been formatted as a number: ${AS_TEXT}`);
   if (FORMULA_ERROR.test(text)) refuse(field, text, "is a spreadsheet's error, not an id");
   if (LOOK_ALIKE.test(text)) refuse(field, text, "has an invisible or full-width character: type it again");
-  if (TOTAL.test(text)) refuse(field, text, "looks like a row of totals: delete that row");
-  const kept = KEPT_AS_TEXT.exec(text);
-  return kept?.[1] ?? kept?.[2] ?? text;
+  if (TOTAL.test(text))
+    refuse(field, text, "looks like a row of totals: delete that row, or add --footer-lines");
+  // A station only labels an event. Any other id would join lines that have nothing in common.
+  if (field !== "stationId" && NO_VALUE.test(text))
+    refuse(
+      field,
+      text,
+      `stands for no value: empty the cell or delete the row. If it is a real id, write ="${text}"`,
+    );
+  return withoutTextMark(text);
 }
 
 /** A spreadsheet separates with commas where 1,250.5 is a number, and with semicolons where 1.250,5 is. */
@@ -52,14 +78,15 @@ function readNumber(field: string, text: string, separator: string): string {
 }
 
 /** For a line in any format, since JSON is often made from a spreadsheet. */
-export function respell(fields: JsonObject): JsonObject {
+export function respell(fields: JsonObject, dateFormat?: RegExp): JsonObject {
   for (const field of IDS) {
     const text = fields[field];
     if (typeof text === "string") wholeId(field, text);
   }
   for (const field of TIMES) {
     const text = fields[field];
-    if (typeof text === "string" && !ISO.test(text)) fields[field] = inIsoSpelling(field, text.trim());
+    if (typeof text === "string" && (dateFormat || !ISO.test(text)))
+      fields[field] = respellTime(field, text.trim(), dateFormat);
   }
   return fields;
 }
@@ -70,15 +97,18 @@ export function wholeId(field: string, text: string): string {
   return text;
 }
 
-function inIsoSpelling(field: string, text: string): string {
+function respellTime(field: string, text: string, dateFormat?: RegExp): string {
+  const respelled = inIsoSpelling(text, dateFormat);
+  if (respelled) return respelled;
   if (DAY_NUMBER.test(text))
     refuse(field, text, "is a spreadsheet's count of days: format the column as yyyy-mm-dd");
-  if (YEAR_LAST.test(text))
-    refuse(field, text, "could have the day or the month first: format the column as yyyy-mm-dd");
-  const [, year, month = "", day = "", hour, rest] = YEAR_FIRST.exec(text) ?? [];
-  if (!year) return text;
-  const date = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
-  return hour ? `${date} ${hour.padStart(2, "0")}${rest}` : date;
+  if (!YEAR_LAST.test(text)) return text;
+  if (dateFormat) refuse(field, text, "does not fit --date-format");
+  return refuse(
+    field,
+    text,
+    "could have the day or the month first: add --date-format dd/MM/yyyy, or MM/dd/yyyy",
+  );
 }
 
 function refuse(field: string, text: string, why: string): never {

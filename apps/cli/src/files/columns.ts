@@ -7,20 +7,23 @@ import type { FileOptions } from "./options.js";
 const PLACEHOLDER = /\{([^{}"]+)\}/g;
 /** A table has no nesting, so each attribute of an event is a column of its own. */
 const ATTRIBUTE = "attributes.";
+const USERS = ["userId", "inviteeId"];
 
-/** Turns the names in a file into fields, by `--map`, `--ignore` and `--set`. */
+/** Turns the names in a file into fields, by `--map`, `--ignore` and `--set`, and picks lines by `--where`. */
 export class Columns {
   private readonly map: Map<string, string>;
   private readonly ignored: Set<string>;
   private readonly constants: [field: string, value: string][];
+  private readonly where: Map<string, string[]>;
 
   constructor(
     private readonly fields: ReadonlySet<string>,
-    { map = new Map(), set = new Map(), ignore = [] }: FileOptions,
+    { map = new Map(), set = new Map(), ignore = [], where = new Map() }: FileOptions,
   ) {
     this.map = map;
     this.ignored = new Set(ignore);
     this.constants = [...set];
+    this.where = where;
     for (const field of [...map.values(), ...set.keys()])
       if (!this.isField(field))
         throw new UsageError(`${field} is not a field. The fields are ${[...fields].join(", ")}`);
@@ -28,12 +31,33 @@ export class Columns {
 
   /** Undefined for a column that is ignored. */
   fieldOf(name: string): string | undefined {
-    return this.ignored.has(name) ? undefined : (this.map.get(name) ?? name);
+    if (this.ignored.has(name)) return undefined;
+    const field = this.map.get(name) ?? name;
+    return (this.where.has(name) || this.ignored.has("*")) && !this.isField(field) ? undefined : field;
+  }
+
+  /** The field as which a column's cells are checked. One that `--set` makes a user of is checked as a user. */
+  checkedAs(name: string): string {
+    const isUser = ([field, value]: [string, string]): boolean =>
+      USERS.includes(field) && value.includes(`{${name}}`);
+    return this.fieldOf(name) ?? this.constants.find(isUser)?.[0] ?? "";
+  }
+
+  /** `textOf` gives a line's value under a header or key. */
+  picks(textOf: (name: string) => string): boolean {
+    for (const [name, values] of this.where) if (!values.includes(textOf(name).trim())) return false;
+    return true;
+  }
+
+  /** The conditions that no line under these headers could meet. */
+  unmatchable(names: string[]): string[] {
+    const absent = [...this.where.keys()].filter((name) => !names.includes(name));
+    return absent.map((name) => `--where names ${quoted(name)}, and there is no such column`);
   }
 
   /** A header as `fieldOf` knows it. Some databases give every name in capitals. */
   nameOf(header: string): string {
-    if (this.map.has(header) || this.ignored.has(header)) return header;
+    if (this.map.has(header) || this.ignored.has(header) || this.where.has(header)) return header;
     return [...this.fields].find((field) => field.toLowerCase() === header.toLowerCase()) ?? header;
   }
 

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { positiveInteger } from "../invocation.js";
+import { dateFormatOf } from "./times.js";
 
 export interface FileOptions {
   /** From a header or key to its field. */
@@ -7,8 +8,12 @@ export interface FileOptions {
   /** From a field to its value, which may name columns in braces. */
   set?: Map<string, string>;
   ignore?: string[];
+  /** From a header or key to the values for which a line is taken. */
+  where?: Map<string, string[]>;
   encoding?: string;
   headerLine?: number;
+  footerLines?: number;
+  dateFormat?: RegExp;
   dryRun?: true;
 }
 
@@ -24,12 +29,22 @@ export function takingFile(command: Command, dryRun: string): Command {
       "add a field to every line; {userId} in the value stands for that column",
       (pair, before?: Map<string, string>) => withPairs(before, [pair]),
     )
-    .option("--ignore <header,…>", "drop columns or keys", (list, before: string[] = []) => [
-      ...before,
-      ...namesIn(list),
-    ])
+    .option(
+      "--ignore <header,…>",
+      "drop columns or keys; * is all that are no field",
+      (list, before: string[] = []) => [...before, ...namesIn(list)],
+    )
+    .option("--where <header=value>", "take only the lines that have this value", withCondition)
     .option("--encoding <name>", "if it is not UTF-8, such as gbk or utf-16le", knownEncoding)
     .option("--header-line <number>", "skip the lines above this one, such as a title", positiveInteger)
+    .option("--footer-lines <number>", "skip this many lines at the end, such as totals", (text) =>
+      text === "0" ? 0 : positiveInteger(text),
+    )
+    .option(
+      "--date-format <pattern>",
+      "for dates that do not begin with the year, such as dd.MM.yyyy",
+      datePattern,
+    )
     .option("--dry-run", dryRun);
 }
 
@@ -46,6 +61,19 @@ function withPairs(before: Map<string, string> | undefined, pairs: string[]): Ma
     all.set(name.trim(), value.trim());
   }
   return all;
+}
+
+function withCondition(pair: string, before?: Map<string, string[]>): Map<string, string[]> {
+  const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+  if (!name) throw new InvalidArgumentError("It needs a header, an = and a value.");
+  return new Map(before).set(name.trim(), [...(before?.get(name.trim()) ?? []), value.trim()]);
+}
+
+function datePattern(pattern: string): RegExp {
+  const format = dateFormatOf(pattern);
+  if (!format)
+    throw new InvalidArgumentError("It must give a day, a month and a year, as dd.MM.yyyy or M/d/yy do.");
+  return format;
 }
 
 function knownEncoding(name: string): string {

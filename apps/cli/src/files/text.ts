@@ -15,6 +15,11 @@ export const TOO_LONG = "it is longer than the limit of 64 KiB";
 export const ONE_OBJECT_A_LINE =
   "JSON Lines has one whole object on each line, with no [ ] around them and no comma between them";
 
+/** A sheet's empty row has its separators. */
+export function isBlank(text: string): boolean {
+  return !/[^\s,;]/.test(text);
+}
+
 export interface Lines {
   /** The number of the first, from 1. */
   first: number;
