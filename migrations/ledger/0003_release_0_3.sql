@@ -45,3 +45,7 @@ DELETE FROM point_migration WHERE table_set = 'ledger';
 UPDATE point_feed SET swept_to = 'epoch', swept_user = '';
 --> statement-breakpoint
 UPDATE point_expiry_notice SET told = 9007199254740991 WHERE unsent_since IS NULL;
+--> statement-breakpoint
+-- A ledger that has applied events may find its own older consumers on its queue, and must not take them for strangers.
+INSERT INTO point_setting SELECT 'any queue', 'read'
+WHERE EXISTS (SELECT FROM points_change_record WHERE type <> 'IMPORT' AND NOT coalesce(detail ? 'imported', false));

@@ -39,13 +39,13 @@ export async function startApi(
   settings: SettingsOf<typeof API_SETTINGS>,
   consoleDir: string,
 ): Promise<Role> {
-  const { log, clock } = context;
+  const { log, clock, shadow } = context;
   const queue = await watchQueue(settings, log, "api");
   // A pool of its own, so that a crowd of readers cannot take the connections that decide events.
   const ownPool = openDatabase(db.url);
   const reportsDb = openDatabase(db.url, { statementLimitMs: REPORT_LIMIT_MS });
   const slowClients = new SlowClients();
-  const parts = { log, clock, db: ownPool, reportsDb, intake, queue, settings };
+  const parts = { log, clock, shadow, db: ownPool, reportsDb, intake, queue, settings };
   const app = await buildServer(parts, slowClients, consoleDir);
 
   async function stop(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Context, Settings } from "@points-ledger/runtime";
 import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 
 /** What the routes work with. */
-export interface Parts extends Pick<Context, "log" | "clock"> {
+export interface Parts extends Pick<Context, "log" | "clock" | "shadow"> {
   db: Database;
   /** Its statements may take longer. */
   reportsDb: Database;

@@ -12,7 +12,7 @@ export interface Finding {
   line?: number;
   status: Standing | "unlisted";
   type: string;
-  reqId: string;
+  reqId?: string;
   userId?: string;
   orderNo?: string | null;
   why?: string;

@@ -12,6 +12,7 @@ import { addRoles } from "./commands/roles.js";
 import { addRules } from "./commands/rules.js";
 import { addSend } from "./commands/send.js";
 import { addSettings } from "./commands/settings.js";
+import { addShadow } from "./commands/shadow.js";
 import { addStatus } from "./commands/status.js";
 import { VERSION } from "./package-files.js";
 import { printable } from "./print.js";
@@ -30,6 +31,7 @@ for (const add of [
   addSend,
   addImport,
   addReconcile,
+  addShadow,
   addReads,
   addReport,
   addFailures,

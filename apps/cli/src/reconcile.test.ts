@@ -97,3 +97,36 @@ test("a line that never ends is refused while its sender is still writing", asyn
   const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
   expect([code, stderr]).toEqual([1, expect.stringContaining("line 1: it is longer than the limit")]);
 });
+
+test("another system's balances are compared with balance, held and pending points together", async () => {
+  const site = await createSite();
+  const rules =
+    "payMethods: [CARD]\nrules:\n  - { name: wait, on: VERIFY, earn: { points: 7 }, usableAfter: 3 days }\n";
+  expect(await runPoints(["rules", "apply", "-"], site.env, { input: rules })).toMatchObject({ code: 0 });
+  const intake = await site.openIntake();
+  for (const [reqId, event] of [
+    { type: "ADD", userId: "a", point: 100 },
+    { type: "HOLD", userId: "a", point: 40 },
+    { type: "VERIFY", userId: "a" },
+    { type: "ADJUST", userId: "b", point: -5, note: "debt" },
+  ].entries())
+    await intake.submit({ via: "queue", bytes: bytesOf({ reqId, ...event }) });
+  const reconcile = (input) => runPoints(["reconcile", "-", "--json"], site.env, { input });
+  const [same, other] = await Promise.all([
+    reconcile("userId\tbalance\na\t107\nb\t-5\nunknown\t0\n"),
+    reconcile('{"userId":"a","balance":60}\n{"userId":"unknown","balance":3}'),
+  ]);
+  expect([same.code, JSON.parse(same.stdout)]).toMatchObject([0, { applied: 3, different: 0 }]);
+  expect([other.code, JSON.parse(other.stdout).lines]).toMatchObject([
+    1,
+    [
+      {
+        line: 1,
+        status: "different",
+        userId: "a",
+        why: "the ledger has 107, not 60, with 40 held and 7 pending",
+      },
+      { line: 2, status: "different", userId: "unknown", why: "the ledger has 0, not 3" },
+    ],
+  ]);
+});

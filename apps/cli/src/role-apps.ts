@@ -6,6 +6,8 @@ import { CONSOLE_DIR } from "./package-files.js";
 
 export interface RoleApp {
   settings: readonly SettingName[];
+  /** It opens its sources as it starts, and so is started again when a shadow ends. */
+  opensSources?: true;
   /** Refuses settings that are wrong in combination. It runs before the command waits for any server. */
   check?(settings: Settings): unknown;
   /** Starts what must work while PostgreSQL is still being waited for. */
@@ -17,7 +19,7 @@ export interface RoleApp {
 export const ROLE_APPS: Record<RoleName, () => Promise<RoleApp>> = {
   async consumer() {
     const { CONSUMER_SETTINGS, startConsumer } = await import("@points-ledger/consumer");
-    return { settings: [...INTAKE_SETTINGS, ...CONSUMER_SETTINGS], start: startConsumer };
+    return { settings: [...INTAKE_SETTINGS, ...CONSUMER_SETTINGS], opensSources: true, start: startConsumer };
   },
   async "retry-job"() {
     const { RETRY_JOB_SETTINGS, checkAlertChannels, startRetryJob, startTroubleWatch } = await import(
@@ -27,6 +29,7 @@ export const ROLE_APPS: Record<RoleName, () => Promise<RoleApp>> = {
     let watch: Awaited<ReturnType<typeof startTroubleWatch>>;
     return {
       settings: RETRY_JOB_SETTINGS,
+      opensSources: true,
       check(settings) {
         readAddresses(settings.OUTBOX_URLS);
         return checkAlertChannels(settings);

@@ -34,8 +34,12 @@ import type { Command } from "commander";
 import { Gauge } from "prom-client";
 import { sourceOf } from "./invocation.js";
 import { MIGRATIONS_DIR } from "./package-files.js";
-import { ROLE_APPS } from "./role-apps.js";
+import { ROLE_APPS, type RoleApp } from "./role-apps.js";
+import { RoleMetrics } from "./role-metrics.js";
+import { enterShadow } from "./shadow/roles.js";
 import { tuneV8 } from "./tune-v8.js";
+
+type App = RoleApp & { name: RoleName };
 
 export async function runRoles(command: Command, names: RoleName[]): Promise<void> {
   const apps = await Promise.all(names.map(async (name) => ({ name, ...(await ROLE_APPS[name]()) })));
@@ -63,7 +67,10 @@ export async function runRoles(command: Command, names: RoleName[]): Promise<voi
   await serveHealth(context, settings.HEALTH_LISTEN, async () => [
     ...new Set((await Promise.all(names.map((name) => readiness.problems(name)))).flat()),
   ]);
-  for (const app of apps) await app.startEarly?.(context, db, settings);
+  const metrics = new RoleMetrics(context.metrics);
+  const startEarly = ({ name, startEarly }: App) =>
+    metrics.of(name, async () => startEarly?.(context, db, settings));
+  for (const app of apps) await startEarly(app);
 
   await waitForDatabase(db, context.log, shutdown).catch((error) => {
     if (!shutdown.aborted) throw error;
@@ -83,16 +90,43 @@ export async function runRoles(command: Command, names: RoleName[]): Promise<voi
     AMQP_CHANGES_EXCHANGE,
   });
   if (shutdown.aborted) return heartbeat.stop();
+  // After the first heartbeat, by which `points shadow start` knows of this process.
+  const shadowEnd = await enterShadow(context, db, settings).catch((error) =>
+    heartbeat.stop().then(() => Promise.reject(error)),
+  );
   const { roles } = readiness;
   // Heartbeats and alerts go on, to say why nothing else does.
   const workDb = heldBy(db, () => describeJump(clock.jumpMs));
   const intake = usesLedger ? await Intake.open(context, workDb, settings) : undefined;
-  for (const { name, start } of apps)
-    roles.set(name, await start(context, workDb, intake as Intake, settings));
+  const start = async (app: App) =>
+    roles.set(
+      app.name,
+      await metrics.of(app.name, () => app.start(context, workDb, intake as Intake, settings)),
+    );
+  for (const app of apps) await start(app);
   heartbeat.wake();
   context.log.info({ roles: names }, "started");
 
-  if (!shutdown.aborted) await Promise.race([once(shutdown, "abort"), heartbeat.contradicted]);
+  const stopped = shutdown.aborted ? Promise.resolve() : once(shutdown, "abort");
+  const runUntil = (...ends: Promise<unknown>[]) =>
+    Promise.race([
+      stopped,
+      heartbeat.contradicted,
+      ...[...roles.values()].flatMap((role) => role.refused ?? []),
+      ...ends,
+    ]);
+  if (shadowEnd) {
+    await runUntil(shadowEnd(shutdown));
+    for (const app of apps) {
+      if (!app.opensSources || shutdown.aborted) continue;
+      await roles.get(app.name)?.stop();
+      metrics.forget(app.name);
+      await startEarly(app);
+      await start(app);
+      heartbeat.wake();
+    }
+  }
+  await runUntil();
   await Promise.all([...roles.values()].map((role) => role.stop()));
   await heartbeat.stop();
   intake?.close();

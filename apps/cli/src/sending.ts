@@ -10,6 +10,7 @@ import type { Faults } from "./files/faults.js";
 import type { Spool } from "./files/spool.js";
 import { plural } from "./print.js";
 import { showProgress } from "./progress.js";
+import { shadowProducer } from "./shadow/producer.js";
 
 const IN_FLIGHT = 1_000;
 
@@ -47,19 +48,22 @@ export async function sendSpooled(
   settings: SendingSettings,
   actor: string,
 ): Promise<Sent> {
-  const producer = await createProducer({
-    databaseUrl: settings.DATABASE_URL,
-    amqpUrl: settings.AMQP_URL,
-    exchange: settings.AMQP_EXCHANGE,
-    routingKey: settings.AMQP_ROUTING_KEY,
-    confirmTimeoutMs: settings.CONFIRM_TIMEOUT,
-    retryLimit: settings.RETRY_LIMIT,
-    retryDelays: settings.RETRY_DELAYS.map((delay) => `${delay}ms`),
-    typeCodes: spell(settings).TYPE_CODES,
-    timeZone: settings.TIME_ZONE,
-    actor,
-    logger: createContext(settings.LOG_LEVEL, "stderr").log,
-  });
+  const context = createContext(settings.LOG_LEVEL, "stderr");
+  const producer =
+    (await shadowProducer(context, settings, actor)) ??
+    (await createProducer({
+      databaseUrl: settings.DATABASE_URL,
+      amqpUrl: settings.AMQP_URL,
+      exchange: settings.AMQP_EXCHANGE,
+      routingKey: settings.AMQP_ROUTING_KEY,
+      confirmTimeoutMs: settings.CONFIRM_TIMEOUT,
+      retryLimit: settings.RETRY_LIMIT,
+      retryDelays: settings.RETRY_DELAYS.map((delay) => `${delay}ms`),
+      typeCodes: spell(settings).TYPE_CODES,
+      timeZone: settings.TIME_ZONE,
+      actor,
+      logger: context.log,
+    }));
 
   const progress = showProgress("sent", count);
   const sent: Sent = { confirmed: 0, stored: 0 };

@@ -13,7 +13,9 @@ export async function startConsumer(
   intake: Intake,
   settings: SettingsOf<typeof CONSUMER_SETTINGS>,
 ): Promise<Role> {
-  const sources = [await consumeQueue(context, intake, settings)];
+  const sources = [
+    await consumeQueue(context, db, intake, settings, context.shadow?.run ? "shadow" : "live"),
+  ];
   if (settings.REDIS_QUEUE_URL)
     sources.push(await consumeRedisList(context, intake, settings.REDIS_QUEUE_URL, settings));
   const stopping = new AbortController();
@@ -21,6 +23,7 @@ export async function startConsumer(
     problems: async () =>
       (await Promise.all([databaseProblems(db), ...sources.map((source) => source.problems())])).flat(),
     queueSeen: sources[0]?.queueSeen,
+    refused: sources[0]?.refused,
     progress: followProgress(db, sources, stopping.signal),
     held: () => intake.held("queue"),
     async stop() {

@@ -7,7 +7,9 @@ import {
   Publisher,
 } from "@points-ledger/broker";
 import type { Intake } from "@points-ledger/intake";
-import type { Context, Role, SettingsOf } from "@points-ledger/runtime";
+import type { Database } from "@points-ledger/postgres";
+import { type Context, type Role, type SettingsOf, UsageError } from "@points-ledger/runtime";
+import { claimQueue } from "./first-read.js";
 import { Prefetch } from "./prefetch.js";
 import type { QueueReader } from "./progress.js";
 import { SpareCopies } from "./spare-copies.js";
@@ -21,13 +23,17 @@ export const QUEUE_SETTINGS = [
   "AMQP_QUEUE_TYPE",
 ] as const;
 
+/** A shadow's queue is only read. If it were made or bound again, a gap in its events would go unnoticed. */
 export async function consumeQueue(
-  { log, clock }: Context,
+  context: Context,
+  db: Database,
   intake: Intake,
   settings: SettingsOf<typeof QUEUE_SETTINGS>,
+  kind: "live" | "shadow",
 ): Promise<Role & QueueReader> {
+  const { log, clock } = context;
   const { AMQP_EXCHANGE: exchange, AMQP_ROUTING_KEY: routingKey, AMQP_QUEUE: queue } = settings;
-  const publisher = await Publisher.open({ log, clock }, settings, "spare copies");
+  const publisher = await Publisher.open(context, settings, "spare copies");
   let subscription: Subscription;
   // The clock is read when somebody asks, not for every message.
   let hasNews = false;
@@ -42,13 +48,30 @@ export async function consumeQueue(
     },
   };
 
-  async function subscribe(link: Link): Promise<void> {
+  let isClaimed = false;
+  let refuse: (error: UsageError) => void;
+  const refused = new Promise<never>((_, reject) => {
+    refuse = reject;
+  });
+  refused.catch(() => {});
+
+  async function prepare(link: Link): Promise<void> {
+    if (!isClaimed)
+      await claimQueue(db, link, queue).catch((error) => {
+        if (error instanceof UsageError) refuse(error);
+        throw error;
+      });
+    isClaimed = true;
     await ensureExchange(link, exchange, "direct");
     await ensureQueue(link, queue, settings.AMQP_QUEUE_TYPE);
+  }
+
+  async function subscribe(link: Link): Promise<void> {
+    if (kind === "live") await prepare(link);
     const channel = await link.model.createChannel();
     // A channel can close, or its consumer be cancelled, on a connection that lives. Start afresh for all of it.
     channel.on("error", link.drop).on("close", () => link.drop("the channel closed"));
-    await channel.bindQueue(queue, exchange, routingKey);
+    if (kind === "live") await channel.bindQueue(queue, exchange, routingKey);
     subscription = new Subscription(parts, link, channel);
     await subscription.start();
     seenTime = clock();
@@ -65,6 +88,7 @@ export async function consumeQueue(
     throw error;
   });
   return {
+    refused,
     queue: `RabbitMQ ${queue}`,
     view: async () => (connection.link ? subscription.view() : undefined),
     queueSeen() {

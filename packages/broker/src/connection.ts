@@ -24,10 +24,11 @@ export class Connection {
 
   private constructor(private readonly options: ConnectionOptions) {}
 
-  /** Resolves after the first attempt, connected or not. Rejects only if the broker was up and said no. */
+  /** Resolves after the first attempt, connected or not. Rejects only if the broker, or `setUp`, said no. */
   static async open(options: ConnectionOptions): Promise<Connection> {
     const connection = new Connection(options);
     await connection.connect().catch((error) => {
+      if (error instanceof UsageError) throw error;
       const refusal = refusalOf(error);
       if (refusal) throw new UsageError(`AMQP_URL: ${refusal}`);
     });

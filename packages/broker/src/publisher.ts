@@ -4,6 +4,7 @@ import { ExchangeChannel } from "./exchange-channel.js";
 import type { Link } from "./link.js";
 import { fitsAmqp, type Publication, type PublishFailure } from "./publication.js";
 import { refusalOf } from "./refusals.js";
+import { publishInShadow } from "./shadow.js";
 import { trialPublish } from "./trial-publish.js";
 
 export type { Publication, PublishFailure };
@@ -26,7 +27,7 @@ export class Publisher {
   private readonly channels = new Map<string, ExchangeChannel>();
 
   private constructor(
-    private readonly context: Pick<Context, "log" | "clock">,
+    private readonly context: Pick<Context, "log" | "clock" | "shadow">,
     readonly confirmTimeoutMs: number,
   ) {}
 
@@ -37,7 +38,7 @@ export class Publisher {
 
   /** Resolves with the broker down too. `declare` runs on every new link. */
   static async open(
-    context: Pick<Context, "log" | "clock">,
+    context: Pick<Context, "log" | "clock" | "shadow">,
     settings: SettingsOf<typeof PUBLISHER_SETTINGS>,
     name: string,
     declare?: (link: Link) => Promise<void>,
@@ -71,6 +72,13 @@ export class Publisher {
 
   /** Resolves within the confirm timeout, with nothing if the broker has the message. Never rejects. */
   publish(publication: Publication): Promise<PublishFailure | undefined> {
+    const { shadow } = this.context;
+    return shadow?.run
+      ? publishInShadow(shadow, publication, (one) => this.send(one))
+      : this.send(publication);
+  }
+
+  private send(publication: Publication): Promise<PublishFailure | undefined> {
     if (!fitsAmqp(publication.exchange) || !fitsAmqp(publication.routingKey)) {
       return Promise.resolve({
         reason: "unroutable",

@@ -3,7 +3,7 @@ import type { Link } from "./link.js";
 import { isForbidden } from "./refusals.js";
 
 const NOT_FOUND = 404;
-const QUEUE_ARGUMENTS = {
+export const QUEUE_ARGUMENTS = {
   // RabbitMQ 4 drops a message after 20 deliveries unless told otherwise, and 3.10 reads "unlimited" (-1) as none.
   quorum: { "x-queue-type": "quorum", "x-delivery-limit": 2_000_000_000 },
   // With no arguments it would be of the virtual host's default type, which may be quorum.
@@ -19,7 +19,7 @@ export async function onThrowawayChannel<T>(link: Link, ask: (channel: Channel) 
   return answer;
 }
 
-function ifExists<T>(link: Link, check: (channel: Channel) => Promise<T>): Promise<T | undefined> {
+export function ifExists<T>(link: Link, check: (channel: Channel) => Promise<T>): Promise<T | undefined> {
   return onThrowawayChannel(link, check).catch((error) => {
     if (error.code === NOT_FOUND) return undefined;
     throw error;

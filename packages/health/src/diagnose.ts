@@ -33,6 +33,12 @@ const CHECKS = {
     return beat ? `${describeJump(beat.report.clockJumpMs)}, says the ${nameOf(beat)}` : false;
   },
 
+  shadow_unfinished({ stored }) {
+    if (!stored) return UNKNOWN;
+    const phase = stored.shadow?.phase;
+    return phase === "starting" ? "points shadow start" : phase === "ending" && "points shadow end";
+  },
+
   sends_refused({ stored, queue }) {
     if (!stored || queue.state === "unreachable") return UNKNOWN;
     const { refusal, heartbeats } = stored;

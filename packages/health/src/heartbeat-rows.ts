@@ -53,6 +53,13 @@ export async function forgetHeartbeats(tx: Sql, now: number): Promise<void> {
   );
 }
 
+/** For a queue that is empty for good, whose last readers would otherwise hold receipts back. */
+export async function forgetReadersOf(tx: Sql, queue: string): Promise<void> {
+  await tx.query("DELETE FROM role_heartbeat WHERE report -> 'progress' @> $1", [
+    JSON.stringify([{ queue }]),
+  ]);
+}
+
 export async function markStopped(db: Sql, process: string): Promise<void> {
   await db.query(`UPDATE role_heartbeat SET report = report || '{"phase": "stopped"}' WHERE process = $1`, [
     process,

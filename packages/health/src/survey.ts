@@ -2,8 +2,9 @@
 import type { BrokerView, QueueWatch } from "@points-ledger/broker";
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
 import { statusIs } from "@points-ledger/retry";
-import { type Clock, describeError, type SettingsOf, within } from "@points-ledger/runtime";
+import { type Clock, describeError, type SettingsOf, type ShadowRun, within } from "@points-ledger/runtime";
 import { type Heartbeat, readHeartbeats } from "./heartbeat-rows.js";
+import { readShadowRun } from "./shadow-record.js";
 
 export const SURVEY_SETTINGS = ["AMQP_EXCHANGE", "AMQP_ROUTING_KEY", "OUTBOX_URLS"] as const;
 
@@ -21,6 +22,7 @@ export interface Survey extends BrokerView {
 
 interface StoredFacts {
   heartbeats: Heartbeat[];
+  shadow?: ShadowRun;
   /** When the earliest pending row of `retry_message` is due. */
   rowDue: number | null;
   /** The latest send to the ledger's queue that the broker turned down, among those that are still unsent. */
@@ -67,9 +69,10 @@ async function surveyDatabase({
   // Taken before the reads, so that a slow read does not make what it finds look old.
   const time = clock();
   // In a transaction for its time limits: behind a locked table, bare statements would pile up.
-  const [heartbeats, rowDue, refusal, ledger] = await db.transaction((tx) =>
+  const [heartbeats, shadow, rowDue, refusal, ledger] = await db.transaction((tx) =>
     Promise.all([
       readHeartbeats(tx),
+      readShadowRun(tx),
       earliestRow(tx),
       latestRefusal(tx, settings),
       server.hasLedger ? ledgerProgress(tx) : undefined,
@@ -78,7 +81,7 @@ async function surveyDatabase({
   return {
     time,
     postgres: server.obstacle ? { state: "no_writes", why: server.obstacle } : { state: "writable" },
-    stored: { heartbeats, rowDue, refusal, ledger },
+    stored: { heartbeats, shadow, rowDue, refusal, ledger },
   };
 }
 

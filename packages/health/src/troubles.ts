@@ -43,6 +43,11 @@ export const TROUBLES = {
     advice:
       "The roles hold their work, and checkouts get 503. Set that clock right. Only if it is right now, restart every role.",
   },
+  shadow_unfinished: {
+    title: "A shadow command has not finished",
+    over: "The shadow command has finished",
+    advice: "If it is not still running, run it again. Until then, events may wait in the shadow's queue.",
+  },
   sends_refused: {
     title: "RabbitMQ refuses sends",
     over: "RabbitMQ no longer refuses sends",

@@ -4,6 +4,7 @@ import {
   diagnose,
   type Heartbeat,
   isLive,
+  isShadow,
   outboxesIn,
   type RoleName,
   SURVEYED_KINDS,
@@ -57,6 +58,8 @@ export interface Overview {
   /** The evidence for some of the problems, in English. */
   details: Partial<Record<Problem, string>>;
   queue: QueueState;
+  /** The ledger is a shadow of an older system, and `queue` is its own. */
+  shadow: boolean | null;
   roles: RoleView[] | null;
   /** The services' databases that live retry jobs read. */
   outboxes: OutboxView[] | null;
@@ -109,6 +112,7 @@ export async function overviewOf(parts: SurveyParts, range: Range): Promise<Over
     problems: [...problems],
     details,
     queue: facts.queue,
+    shadow: facts.stored ? isShadow(facts.stored.shadow) : null,
     roles: shown?.map((beat) => viewRole(beat, facts.time)) ?? null,
     outboxes: shown ? viewOutboxes(shown, facts.time) : null,
     rows: rows && {

@@ -11,6 +11,24 @@ export interface Context {
   log: Log;
   clock: Clock;
   metrics: Registry;
+  /** Only in a process that started while the ledger was a shadow. */
+  shadow?: Shadow;
+}
+
+/** The ledger runs beside an older system, on a copy of its events, and that system must hear nothing of it. */
+export interface ShadowRun {
+  /** The ledger is a shadow in the first two. `starting` and `ending` last only while their commands run. */
+  phase: "starting" | "running" | "ending" | "ended";
+  /** The ledger's own. */
+  queue: string;
+  live: { exchange: string; routingKey: string; queue: string };
+}
+
+export interface Shadow {
+  /** Undefined from when it is seen to have ended. */
+  run: ShadowRun | undefined;
+  /** Reads the database, after this call has begun. */
+  refresh(): Promise<void>;
 }
 
 /** Work that a role has taken, and has not yet committed. */
@@ -55,6 +73,8 @@ export interface Role {
   progress?(): Promise<QueueReport[]>;
   /** For a retry job. */
   outboxes?(): OutboxStatus[];
+  /** Rejects if a setting turns out to be wrong only after the start. The process must then end. */
+  refused?: Promise<never>;
   /** Takes no new work, and finishes the work in hand. */
   stop(): Promise<void>;
 }

@@ -6,7 +6,7 @@ import { GRANTS, PERMISSIONS } from "../permissions.js";
 import { errors, whole } from "../schemas/common.js";
 import { overview } from "../schemas/status.js";
 
-export const statusRoutes: Routes = async (app, { parts: { db, clock, queue, settings } }) => {
+export const statusRoutes: Routes = async (app, { parts: { db, clock, queue, settings, shadow } }) => {
   const tags = ["status"];
 
   app.get(
@@ -41,6 +41,10 @@ export const statusRoutes: Routes = async (app, { parts: { db, clock, queue, set
                 .nullable()
                 .describe("The most that its ADJUST may be, either way. Null if its role has no limit"),
               timeZone: z.string(),
+              shadow: z
+                .literal(true)
+                .optional()
+                .describe("Present while the ledger is a shadow of an older system"),
             })
             .describe("The caller"),
           ...errors,
@@ -52,6 +56,7 @@ export const statusRoutes: Routes = async (app, { parts: { db, clock, queue, set
       ...GRANTS[caller.role],
       adjustLimit: caller.role === "support" ? settings.ADJUST_LIMIT : null,
       timeZone: settings.TIME_ZONE,
+      shadow: shadow?.run && (true as const),
     }),
   );
 };

@@ -39,6 +39,10 @@ export const overview = z
       z.object({ state: z.literal("ready"), messages: whole, consumers: whole }),
       z.object({ state: z.enum(["missing", "forbidden", "unreachable"]) }),
     ]),
+    shadow: z
+      .boolean()
+      .nullable()
+      .describe("Whether the ledger is a shadow of an older system. `queue` is then its own"),
     roles: z.array(role).nullable(),
     outboxes: z.array(outbox).nullable(),
     rows: z

@@ -1,3 +1,4 @@
+import { readShadow } from "@points-ledger/health";
 import { historyOf, type TimelineItem, trace } from "@points-ledger/inquiry";
 import { type Balance, balanceOf, type Mismatch, type RuleMismatch, verify } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
@@ -111,7 +112,8 @@ async function showTrace(
   { json, zone, now }: Options,
   command: Command,
 ): Promise<void> {
-  const found = await trace(db, key, now, settingsOf(command, ["OUTBOX_URLS"]).OUTBOX_URLS);
+  const { OUTBOX_URLS } = settingsOf(command, ["OUTBOX_URLS"]);
+  const found = await trace(db, key, now, OUTBOX_URLS && (await readShadow(db)) ? undefined : OUTBOX_URLS);
   if (json) return printJson(found);
   for (const { outbox, error } of found.unreadOutboxes) print(`(${outbox} could not be searched: ${error})`);
   if (found.timeline.length === 0) {

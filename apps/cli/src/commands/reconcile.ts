@@ -1,8 +1,10 @@
 import { createDecoder, type Dialect, readTime } from "@points-ledger/events";
 import { earnsBetween, STANDINGS, standingOf, whereabouts } from "@points-ledger/inquiry";
+import { balancesOf } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
-import { UsageError } from "@points-ledger/runtime";
+import { type Clock, UsageError } from "@points-ledger/runtime";
 import type { Command } from "commander";
+import { type BalanceLine, orBalances } from "../files/balance-lines.js";
 import { type EventLine, eventLines } from "../files/event-lines.js";
 import { Faults } from "../files/faults.js";
 import { type FileOptions, takingFile } from "../files/options.js";
@@ -26,7 +28,7 @@ export function addReconcile(program: Command): void {
     program
       .command("reconcile")
       .description(
-        "compare the events that should have happened, such as a day's paid orders, with the ledger",
+        "compare the events that should have happened, such as a day's paid orders, or another system's balances, with the ledger",
       ),
     "with --send: send nothing",
   )
@@ -37,14 +39,15 @@ export function addReconcile(program: Command): void {
     .option("--json", "print JSON, with every line that is not applied")
     .action((file: string, options: Options, command: Command) => {
       const sending = options.send && !options.dryRun ? settingsOf(command, SENDING_SETTINGS) : undefined;
-      return withDatabase(command, ["retry", "ledger"], (db, _, dialect) =>
-        reconcile(db, dialect, sending && { ...sending, ...dialect }, file, options),
+      return withDatabase(command, ["retry", "ledger"], (db, clock, dialect) =>
+        reconcile(db, clock, dialect, sending && { ...sending, ...dialect }, file, options),
       );
     });
 }
 
 async function reconcile(
   db: Database,
+  clock: Clock,
   dialect: Dialect,
   sending: SendingSettings | undefined,
   file: string,
@@ -58,7 +61,42 @@ async function reconcile(
   const counts = Object.fromEntries(STANDINGS.map((name) => [name, 0])) as Counts;
   const listed = new Set<string>();
 
-  async function sort(page: EventLine[]): Promise<void> {
+  async function sort(page: (EventLine | BalanceLine)[]): Promise<void> {
+    const [events, balances] = [
+      page.filter((line) => "event" in line),
+      page.filter((line) => "balance" in line),
+    ];
+    const findings = [
+      ...(events.length > 0 ? await sortEvents(events) : []),
+      ...(balances.length > 0 ? await sortBalances(balances) : []),
+    ];
+    await lines.add(findings.sort((a, b) => Number(a.line) - Number(b.line)));
+  }
+
+  async function sortBalances(page: BalanceLine[]): Promise<Finding[]> {
+    const found = await balancesOf(
+      db,
+      page.map(({ userId }) => userId),
+      clock(),
+    ).then((all) => Promise.all(all));
+    return found.flatMap(({ userId, balance, held, pending }, index) => {
+      const { line, balance: stated } = page[index] as BalanceLine;
+      const total = balance + held + pending;
+      counts[total === stated ? "applied" : "different"]++;
+      const withheld = held + pending > 0 ? `, with ${held} held and ${pending} pending` : "";
+      return total === stated
+        ? []
+        : {
+            line,
+            status: "different",
+            type: "balance",
+            userId,
+            why: `the ledger has ${total}, not ${stated}${withheld}`,
+          };
+    });
+  }
+
+  async function sortEvents(page: EventLine[]): Promise<Finding[]> {
     const events = page.map(({ event }) => event);
     const found = await db.transaction((tx) => whereabouts(tx, decoder, events), { readsFirst: true });
     const findings: Finding[] = [];
@@ -86,12 +124,13 @@ async function reconcile(
         why,
       });
     }
-    await Promise.all([lines.add(findings), toSend.add(spooled(missing, faults))]);
+    await toSend.add(spooled(missing, faults));
+    return findings;
   }
 
   // PostgreSQL looks up one page while the next is read.
   let sorting = Promise.resolve();
-  const kind = { ...eventLines(dialect, "optional"), mayBeEmpty: period !== undefined };
+  const kind = { ...orBalances(dialect, eventLines(dialect, "optional")), mayBeEmpty: period !== undefined };
   for await (const page of readFile(file, options, kind, faults)) {
     await sorting;
     sorting = sort(page);

@@ -1,5 +1,6 @@
 import { PUBLISHER_SETTINGS, Publisher } from "@points-ledger/broker";
 import { createDecoder, readTime } from "@points-ledger/events";
+import { readShadow } from "@points-ledger/health";
 import { ledgerLookUp } from "@points-ledger/inquiry";
 import {
   claimDue,
@@ -16,6 +17,7 @@ import type { Command } from "commander";
 import { settingsOf, withDatabase } from "../invocation.js";
 import { plural, print, printJson } from "../print.js";
 import { showProgress } from "../progress.js";
+import { assertSameNames } from "../shadow/settings.js";
 
 const SEND_PAGE = 500;
 
@@ -55,7 +57,9 @@ async function resend({ since: asked, json }: Options, command: Command): Promis
     // At the default level, every reqId that is sent would bury the answer.
     const { log } = createContext(settings.LOG_LEVEL === "info" ? "warn" : settings.LOG_LEVEL, "stderr");
     const parts = { ...ledgerLookUp(createDecoder(dialect)), settings };
-    const publisher = await Publisher.open({ log, clock }, settings, "resend");
+    const shadow = await readShadow(db);
+    if (shadow?.run) assertSameNames(settings, shadow.run);
+    const publisher = await Publisher.open({ log, clock, shadow }, settings, "resend");
     const sender = { log, clock, db, publisher, settings, label: parts.label };
 
     const progress = showProgress("looked up");
@@ -71,7 +75,7 @@ async function resend({ since: asked, json }: Options, command: Command): Promis
       }
     }
     await send(resendSince(db, parts, since, clock));
-    for (const outbox of outboxes) {
+    for (const outbox of shadow ? [] : outboxes) {
       await send(resendFromOutbox(outbox, db, parts, since, clock)).catch((error) => {
         log.error(
           { outbox: outbox.name, error: describeError(error) },

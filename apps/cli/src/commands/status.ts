@@ -1,5 +1,5 @@
 import { QUEUE_WATCH_SETTINGS, watchQueue } from "@points-ledger/broker";
-import { ROLE_NAMES, SURVEY_SETTINGS, TROUBLES } from "@points-ledger/health";
+import { ROLE_NAMES, readShadow, SURVEY_SETTINGS, TROUBLES } from "@points-ledger/health";
 import { type OutboxView, type Overview, overviewOf, type RoleView } from "@points-ledger/inquiry";
 import { assertMigrated, openDatabase, ServerClock, waitForDatabase } from "@points-ledger/postgres";
 import { createContext, UsageError } from "@points-ledger/runtime";
@@ -7,6 +7,7 @@ import type { Command } from "commander";
 import { settingsOf } from "../invocation.js";
 import { MIGRATIONS_DIR } from "../package-files.js";
 import { plural, print, printJson, printTable } from "../print.js";
+import { sourcesIn } from "../shadow/settings.js";
 
 export function addStatus(program: Command): void {
   program
@@ -35,6 +36,9 @@ async function readOverview(command: Command): Promise<Overview> {
     ),
   ]);
   if (isUp) await Promise.all([assertMigrated(db, MIGRATIONS_DIR, ["retry", "ledger"]), clock.start()]);
+  // If it cannot be read, the overview says why.
+  const shadow = isUp ? await readShadow(db).catch(() => undefined) : undefined;
+  if (shadow?.run) Object.assign(settings, sourcesIn(shadow.run));
   const overview = await overviewOf({ db, clock: clock.now, queue, settings }, "hour");
   await queue.close();
   return overview;
@@ -45,12 +49,14 @@ function printOverview({
   problems,
   details,
   queue,
+  shadow,
   rows,
   roles,
   outboxes,
   activity,
   recovered,
 }: Overview): void {
+  if (shadow) print("This ledger is a shadow: the older system is still the live one.");
   if (problems.length === 0) print("All is well.");
   for (const problem of problems) {
     const { title, advice } =

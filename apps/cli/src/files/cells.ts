@@ -47,6 +47,8 @@ export function withoutTextMark(text: string): string {
 export function readCell(field: string, raw: string, separator: string): string | undefined {
   const text = raw.trim();
   if (text === "" || isNull(text)) return undefined;
+  if ((field === "type" || IDS.has(field)) && TOTAL.test(text))
+    refuse(field, text, "looks like a row of totals: delete that row, or add --footer-lines");
   if (IDS.has(field)) return readId(field, text);
   return NUMBERS.has(field) ? readNumber(field, text, separator) : text;
 }
@@ -55,8 +57,6 @@ function readId(field: string, text: string): string {
   if (FORMATTED.test(text)) refuse(field, text, `has been formatted as a number: ${AS_TEXT}`);
   if (FORMULA_ERROR.test(text)) refuse(field, text, "is a spreadsheet's error, not an id");
   if (LOOK_ALIKE.test(text)) refuse(field, text, "has an invisible or full-width character: type it again");
-  if (TOTAL.test(text))
-    refuse(field, text, "looks like a row of totals: delete that row, or add --footer-lines");
   // A station only labels an event. Any other id would join lines that have nothing in common.
   if (field !== "stationId" && NO_VALUE.test(text))
     refuse(

@@ -118,6 +118,7 @@ test.each([
   ["type,reqId,userId,orderNo,amount\nRECHARGE,a,7,N/A,5", 'orderNo "N/A" stands for no value'],
   [rows("ADD,a,NULL,5,NULL,"), "line 2: userId is NULL"],
   [rows("ADD,a,7,5,,", "Total,5"), "add --footer-lines"],
+  [rows("Total,,,5,,"), "row of totals"],
   ["", "no lines of data"],
   [`${HEADER}\n,,,,,\n`, "no lines of data"],
 ])("names the fault (%#)", async (content, message) => {
@@ -216,6 +217,7 @@ test.each([
   ["2026-07-31 21:59:20.110 -0700", undefined, "2026-08-01T04:59:20.110Z"],
   ["2026-07-31 21:59:20.110000 UTC", undefined, "2026-07-31T21:59:20.110Z"],
   ["2026/7/31 9:59:20 PM", undefined, "2026-07-31T21:59:20+08:00"],
+  ["13 Jul 2026 21:59:20", undefined, "2026-07-13T21:59:20+08:00"],
   ["21.12.2018 10:20", "dd.MM.yyyy HH:mm", "2018-12-21T10:20+08:00"],
   ["21.12.2018 10:20", "DD.MM.YYYY", "2018-12-21T10:20+08:00"],
   ["3.4.2027", "%d.%m.%Y %H:%M", "2027-04-04T00:00+08:00"],

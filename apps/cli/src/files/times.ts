@@ -4,6 +4,7 @@ const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "
 /** What follows the date: a time of day, AM or PM, and an offset. */
 const TIME_OF_DAY = String.raw`(?:[\s,T]*(?<hour>\d\d?):?(?<minute>\d\d)(?::?(?<second>\d\d(?:\.\d+)?))?\s*(?<half>[AP]M)?\s*(?<offset>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?`;
 const YEAR_FIRST = withTimeOfDay(String.raw`(?<y>\d{4})[-/.年](?<m>\d\d?)[-/.月](?<d>\d\d?)(?!\d)日?`);
+const MONTH_BY_NAME = withTimeOfDay(String.raw`(?<d>\d\d?)[- ](?<m>[a-z]{3,9})[- ](?<y>\d{4})`);
 /** The start of a pattern such as `dd.MM.yyyy HH:mm`, `DD/MM/YY` or `%d.%m.%Y`. */
 const DATE_PATTERN = /^%?(d+|m+|y+)([^a-z%]*)%?(d+|m+|y+)([^a-z%]*)%?(d+|m+|y+)/i;
 
@@ -27,9 +28,9 @@ export function dateFormatOf(pattern: string): RegExp | undefined {
   );
 }
 
-/** Undefined unless the text has that format, or its year first. */
+/** Undefined unless the text has that format, or can be read in only one way. */
 export function inIsoSpelling(text: string, format?: RegExp): string | undefined {
-  const found = (format?.exec(text) ?? YEAR_FIRST.exec(text))?.groups;
+  const found = (format?.exec(text) ?? YEAR_FIRST.exec(text) ?? MONTH_BY_NAME.exec(text))?.groups;
   if (!found) return undefined;
   const { y = "", m = "", d = "", hour, minute, second, half, offset = "" } = found;
   const month = Number(m) || MONTHS.indexOf(m.slice(0, 3).toLowerCase()) + 1;

@@ -6,6 +6,7 @@ import { signOut } from "../session";
 import { useWords } from "../words";
 import { Icon } from "./icon";
 import { SearchBox } from "./search-box";
+import { ShadowNotice } from "./shadow-notice";
 import { Switches } from "./switches";
 import { Tabs } from "./tabs";
 
@@ -44,7 +45,10 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           </div>
         </div>
       </header>
-      <main className="stack">{children}</main>
+      <main className="stack">
+        <ShadowNotice />
+        {children}
+      </main>
       <footer>
         <span>{shell.caller(name, shell.roles[role])}</span>
         <span>{shell.zone(timeZone)}</span>

@@ -8,6 +8,9 @@ export const overviewEn = {
     fineHint: "Events are being applied or none is waiting, and none needs a person.",
     exhausted: (rows: number) => `${count(rows, "event")} ${rows === 1 ? "needs" : "need"} a person`,
     exhaustedHint: "Retries have run out, or cannot help. Nothing is lost: replay, edit or discard.",
+    shadow: "This ledger is a shadow",
+    shadowHint:
+      "It gets a copy of every event. The older system is still the live one, and hears of nothing that is done here.",
     review: "Review failures",
     recovered: (events: number) => `${count(events, "event")} went missing in the last 24 hours`,
     recoveredHint: (latest: string) =>
@@ -37,6 +40,7 @@ export const overviewEn = {
         "PostgreSQL's clock has jumped",
         "The roles hold their work. Set that clock right. Only if it is right now, restart every role.",
       ],
+      shadow_unfinished: ["A shadow command has not finished", "If it is not still running, run it again."],
       sends_refused: [
         "RabbitMQ refuses sends",
         "Restart a consumer to bind the queue again, and check the queue's length cap and quorum.",

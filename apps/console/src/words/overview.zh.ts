@@ -9,6 +9,8 @@ export const overviewZh: typeof overviewEn = {
     fineHint: "事件正在入账或没有积压，也没有需要人工处理的事件。",
     exhausted: (rows) => `${n(rows)} 个事件待人工处理`,
     exhaustedHint: "重试已耗尽，或重试无法解决。事件没有丢失，可以重放、修改或丢弃。",
+    shadow: "本账本正在影子运行",
+    shadowHint: "它会收到每个事件的副本。线上仍以旧系统为准，这里的任何操作都不会传到旧系统。",
     review: "去处理",
     recovered: (events) => `过去 24 小时有 ${n(events)} 个事件在途中丢失`,
     recoveredHint: (latest) =>
@@ -26,6 +28,7 @@ export const overviewZh: typeof overviewEn = {
         "PostgreSQL 的时钟发生跳变",
         "各角色已暂停处理。请校正该时钟；只有确认它现在是正确的，才重启所有角色。",
       ],
+      shadow_unfinished: ["影子运行的命令尚未完成", "如果该命令已不在运行，请重新执行。"],
       sends_refused: [
         "RabbitMQ 拒收消息",
         "请重启一个消费者以重新绑定队列，并检查队列的长度上限和多数派副本。",

@@ -1,0 +1,58 @@
+// `points send` in a shadow. A service's producer knows no shadow, and would publish to the live exchange.
+import { Connection, isShadowed, Publisher } from "@points-ledger/broker";
+import { type EventInput, encode } from "@points-ledger/events";
+import { readShadow } from "@points-ledger/health";
+import { openDatabase } from "@points-ledger/postgres";
+import type { Producer } from "@points-ledger/producer";
+import { type Context, describeError, rootCause, type Settings } from "@points-ledger/runtime";
+import { assertSameNames } from "./settings.js";
+
+type Needed = Pick<
+  Settings,
+  "DATABASE_URL" | "AMQP_URL" | "AMQP_EXCHANGE" | "AMQP_ROUTING_KEY" | "CONFIRM_TIMEOUT"
+>;
+
+const NO_SUCH_TABLE = "42P01";
+
+/** Undefined unless the database is a shadow's. */
+export async function shadowProducer(
+  context: Context,
+  settings: Needed,
+  actor: string,
+): Promise<Pick<Producer, "send" | "close"> | undefined> {
+  const { AMQP_EXCHANGE: exchange, AMQP_ROUTING_KEY: routingKey } = settings;
+  const shadow = await readShadow(openDatabase(settings.DATABASE_URL)).catch(async (error) => {
+    if ((rootCause(error) as { code?: string }).code === NO_SUCH_TABLE) return undefined;
+    if (!(await hasShadow(context, settings))) return undefined;
+    throw new Error(
+      `nothing was sent: ${exchange} has a shadow, and the database cannot say whether this ledger is it: ${describeError(error)}`,
+    );
+  });
+  if (!shadow?.run) return undefined;
+  assertSameNames(settings, shadow.run);
+  const publisher = await Publisher.open({ ...context, shadow }, settings, "send");
+  return {
+    async send(event: EventInput) {
+      const reqId = String(event.reqId);
+      const { bytes } = encode(event, context.clock());
+      const failure = await publisher.publish({ exchange, routingKey, bytes, messageId: reqId, actor });
+      if (failure) throw new Error(`not sent to the shadow: ${failure.error}`);
+      return { reqId, status: "confirmed" };
+    },
+    close: () => publisher.close(),
+  };
+}
+
+/** With no broker either, the producer can send nothing. */
+async function hasShadow({ log }: Context, settings: Needed): Promise<boolean> {
+  const connection = await Connection.open({
+    urls: settings.AMQP_URL,
+    name: "send",
+    log,
+    setUp: async () => {},
+  });
+  const { link } = connection;
+  return (link ? isShadowed(link, settings.AMQP_EXCHANGE) : Promise.resolve(false)).finally(() =>
+    connection.close(),
+  );
+}
