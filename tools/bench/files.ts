@@ -1,4 +1,4 @@
-// Times `points import` and `points reconcile` on a private PostgreSQL with its default settings.
+// Times `points import`, `points reconcile` and `points export` on a private PostgreSQL with its default settings.
 import assert from "node:assert/strict";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
@@ -40,14 +40,31 @@ async function fileOf(name: string, lines: Iterable<string>): Promise<string> {
   return join(folder, name);
 }
 
-async function timed(title: string, args: string[], expectedCode = 0): Promise<Finished> {
+async function timed(
+  title: string,
+  args: string[],
+  expectedCode = 0,
+  onOutput?: (bytes: Buffer) => void,
+): Promise<Finished> {
   const start = performance.now();
-  const finished = await runPoints(args, { DATABASE_URL: postgres.url }, { nodeArgs: [TELL_MEMORY] });
+  const finished = await runPoints(
+    args,
+    { DATABASE_URL: postgres.url },
+    { nodeArgs: [TELL_MEMORY], onOutput },
+  );
   const seconds = (performance.now() - start) / 1000;
   assert.equal(finished.code, expectedCode, finished.stderr);
   const megabytes = (Number(/peak (\d+)/.exec(finished.stderr)?.[1]) * 1024) / 1e6;
   console.log(`| ${title} | ${seconds.toFixed(1)} s | ${megabytes.toFixed(0)} MB |`);
   return finished;
+}
+
+async function timedExport(of: string, format: string, rows: number): Promise<void> {
+  let lines = 0;
+  await timed(`export ${n(rows)} ${of} with ${format}`, ["export", of, format], 0, (bytes) => {
+    for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) lines++;
+  });
+  assert.equal(lines, rows + Number(format === "--csv"));
 }
 
 try {
@@ -65,6 +82,11 @@ try {
     (await timed(`reconcile ${n(reconciled)} lines`, ["reconcile", orders, "--json"], 1)).stdout,
   );
   assert.deepEqual([counts.applied, counts.missing], [reconciled - missing, missing]);
+  const dates = size.users + Math.ceil(size.users / 2);
+  await timedExport("entries", "--csv", dates + size.orders);
+  await timedExport("entries", "--json", dates + size.orders);
+  await timedExport("balances", "--csv", size.users);
+  await timedExport("expiries", "--csv", dates);
   if (values.again)
     assert.match((await timed("the same import again", ["import", file])).stdout, /Imported 0 users, 0 paid/);
   if (values.verify) await timed("verify", ["verify"]);

@@ -1,5 +1,6 @@
 import { describeError, UsageError } from "@points-ledger/runtime";
 import { Command, CommanderError } from "commander";
+import { addExport } from "./commands/export.js";
 import { addFailures } from "./commands/failures.js";
 import { addFeed } from "./commands/feed.js";
 import { addImport } from "./commands/import.js";
@@ -34,6 +35,7 @@ for (const add of [
   addShadow,
   addReads,
   addReport,
+  addExport,
   addFailures,
   addResend,
   addFeed,
@@ -43,7 +45,9 @@ for (const add of [
 
 // A reader that closes the pipe early, as in `points history 7 | head`, is no error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
+  if (error.code === "EPIPE") return;
+  console.error(`points: the output is not whole: ${describeError(error)}`);
+  process.exit(1);
 });
 
 try {

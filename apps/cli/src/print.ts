@@ -10,6 +10,11 @@ export function printable(text: string): string {
   );
 }
 
+/** CSV or JSON Lines, for a terminal. */
+export function printableLines(text: string): string {
+  return text.split(/\r?\n/).map(printable).join("\n");
+}
+
 export function print(...lines: string[]): void {
   for (const line of lines) console.log(printable(line));
 }

@@ -1,6 +1,7 @@
 export { binaryArray, type ElementType } from "./binary-array.js";
 export * from "./bulk.js";
 export * from "./clock.js";
+export * from "./cursor.js";
 export * from "./database.js";
 export * from "./durable.js";
 export { failureKind, isFaultOfData, rerunningRaces, sqlState } from "./failures.js";

@@ -1,4 +1,4 @@
-import type { EntryType } from "@points-ledger/ledger";
+import { type EntryType, OWED } from "@points-ledger/ledger";
 
 /** The ways in which what is owed changes. All are signed, so `opening` plus these is `closing`. They are stored. */
 export const MOVEMENTS = [
@@ -45,8 +45,7 @@ const MOVEMENT_OF: Record<EntryType, Movement | null> = {
   EXPIRE: "expired",
 };
 
-/** SQL for what an entry changes of what is owed. */
-export const OWED = "(point + coalesce(held, 0) + coalesce(pending, 0))";
+export const ENTRY_TYPES = Object.keys(MOVEMENT_OF) as EntryType[];
 
 /** SQL for the figure that an entry belongs to. */
 export const MOVEMENT = `CASE WHEN type = 'REFUND' AND ${OWED} > 0 THEN 'returned' ${Object.entries(

@@ -1,5 +1,7 @@
 export { type ClosingStep, DayCloser } from "./close.js";
-export { MOVEMENT, MOVEMENTS, type Movements, OWED, REPORT_GROUPS, type ReportGroup } from "./figures.js";
+export * from "./csv.js";
+export * from "./export.js";
+export { MOVEMENT, MOVEMENTS, type Movements, REPORT_GROUPS, type ReportGroup } from "./figures.js";
 export * from "./query.js";
 export * from "./report.js";
 export * from "./table.js";

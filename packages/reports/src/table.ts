@@ -1,4 +1,4 @@
-import { stringify } from "csv-stringify/sync";
+import { BYTE_ORDER_MARK, csvLines } from "./csv.js";
 import { MOVEMENTS } from "./figures.js";
 import type { Report } from "./report.js";
 
@@ -20,12 +20,5 @@ export function tableOf(report: Report): ReportTable {
 
 export function csvOf(report: Report): string {
   const { header, rows } = tableOf(report);
-  return stringify([header, ...rows], {
-    // Without it Excel reads the file in the system's code page, which garbles Chinese.
-    bom: true,
-    record_delimiter: "windows",
-    escape_formulas: true,
-    // Where Excel splits on semicolons or tabs, what follows one would begin a cell, and could be a formula.
-    quoted_match: /[;\t\r\n]/,
-  });
+  return BYTE_ORDER_MARK + csvLines([header, ...rows]);
 }

@@ -1,8 +1,8 @@
 // Sums over the entries that were written from $1 until $2. Each statement gives rows of `Total`.
 
-import { AWARDS } from "@points-ledger/ledger";
+import { AWARDS, OWED, STATION, TARGET } from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
-import { MOVEMENT, OWED, type ReportGroup } from "./figures.js";
+import { MOVEMENT, type ReportGroup } from "./figures.js";
 import { takenBy01 } from "./older-refunds.js";
 
 export const WRITTEN_BETWEEN = "create_time >= $1::timestamptz AND create_time < $2::timestamptz";
@@ -10,21 +10,9 @@ export const WRITTEN_BETWEEN = "create_time >= $1::timestamptz AND create_time <
 const ENTRIES = `(SELECT *, ${OWED} AS owed, ${MOVEMENT} AS movement FROM points_change_record
   WHERE ${WRITTEN_BETWEEN} AND ${OWED} <> 0) AS entry`;
 
-/** For a refund, what it undoes. */
-const TARGET =
-  "points_change_record AS target WHERE target.user_id = entry.user_id AND target.seq = entry.ref_seq";
-
 function summedBy(key: string): string {
   return `SELECT ${key} AS key, movement, sum(owed)::bigint AS points FROM ${ENTRIES} GROUP BY 1, 2`;
 }
-
-function stationOf(entry: string): string {
-  return `CASE ${entry}.type WHEN 'CHARGING' THEN ${entry}.terms::json ->> 'stationId'
-    ELSE ${entry}.detail ->> 'stationId' END`;
-}
-
-const STATION = `coalesce(CASE entry.type WHEN 'REFUND' THEN (SELECT ${stationOf("target")} FROM ${TARGET})
-  ELSE ${stationOf("entry")} END, '')`;
 
 const AWARDED = `SELECT rule AS key, movement, points FROM ${ENTRIES}, ${AWARDS} WHERE movement = 'earned'`;
 
@@ -44,7 +32,7 @@ export const TOTALS_BY: Record<ReportGroup, string> = {
   // $3 and $4 are the days' names, and when each ends.
   day: summedBy("($3::text[])[width_bucket(create_time, $4::timestamptz[]) + 1]"),
   rule: BY_RULE,
-  station: summedBy(STATION),
+  station: summedBy(`coalesce(${STATION}, '')`),
   type: summedBy("type"),
 };
 

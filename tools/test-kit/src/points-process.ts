@@ -35,14 +35,17 @@ function spawnPoints(args: string[], env: Env, options: Options): ChildProcess {
 export async function runPoints(
   args: string[],
   env: Env,
-  options: Options & { input?: string | Buffer } = {},
+  /** With `onOutput`, standard output is not kept. */
+  options: Options & { input?: string | Buffer; onOutput?: (bytes: Buffer) => void } = {},
 ): Promise<Finished> {
   const child = spawnPoints(args, env, options);
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
-    child[stream]?.setEncoding("utf8").on("data", (text) => {
-      output[stream] += text;
-    });
+    if (stream === "stdout" && options.onOutput) child.stdout?.on("data", options.onOutput);
+    else
+      child[stream]?.setEncoding("utf8").on("data", (text) => {
+        output[stream] += text;
+      });
   }
   child.stdin?.on("error", () => {}).end(options.input);
   const [code] = await once(child, "close");

@@ -1,7 +1,7 @@
 import { csvOf, REPORT_GROUPS, reportOf, reportQuery, tableOf } from "@points-ledger/reports";
 import { type Command, Option } from "commander";
 import { checked, withDatabase } from "../invocation.js";
-import { print, printable, printJson, printTable } from "../print.js";
+import { print, printableLines, printJson, printTable } from "../print.js";
 
 interface Options {
   csv?: true;
@@ -28,7 +28,7 @@ async function showReport(options: Options, command: Command): Promise<void> {
     if (options.json) return printJson(report);
     if (options.csv) {
       const csv = csvOf(report);
-      process.stdout.write(process.stdout.isTTY ? csv.split("\r\n").map(printable).join("\n") : csv);
+      process.stdout.write(process.stdout.isTTY ? printableLines(csv) : csv);
       return;
     }
     const { header, rows } = tableOf(report);

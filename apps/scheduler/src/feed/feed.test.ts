@@ -2,6 +2,7 @@ import {
   applyRules,
   claimFeedBatches,
   claimNotices,
+  EXPORTED_FIELDS,
   findNoticesOf,
   NoticeWindow,
   turnFeedOff,
@@ -55,11 +56,12 @@ test("once one process has the setting, every writer's entries are published, by
   expect(await waiting()).toHaveLength(1);
   site.context.jump(31 * DAY);
   await schedulerOf(site);
-  await expect.poll(changes).toEqual([
-    { userId: "u", seq: 2, type: "ADD", point: 10, balance: 11, reqId: "a", orderNo: "C1" },
-    { userId: "u", seq: 3, type: "DEDUCT", point: -4, balance: 7, reqId: "d", orderNo: null },
+  await expect.poll(changes).toMatchObject([
+    { userId: "u", seq: 2, type: "ADD", change: 10, point: 10, balance: 11, reqId: "a", orderNo: "C1" },
+    { userId: "u", seq: 3, type: "DEDUCT", change: -4, point: -4, balance: 7, reqId: "d", orderNo: null },
     { userId: "u", seq: 4, type: "EXPIRE", point: -6, balance: 1, reqId: expect.any(String), orderNo: null },
   ]);
+  expect(Object.keys(changes()[0])).toEqual(EXPORTED_FIELDS);
   expect(changes.received[1]).toMatchObject({
     fields: { routingKey: "entry.DEDUCT" },
     properties: { messageId: "d", deliveryMode: 2 },

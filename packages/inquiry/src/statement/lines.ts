@@ -1,5 +1,5 @@
 // Which entries make a line of a statement, for how many points, and at what time. The index and the reader share this SQL.
-import { OWED } from "@points-ledger/reports";
+import { OWED } from "@points-ledger/ledger";
 
 /** Stands for `seq` in a line of expiry, which is all the EXPIRE entries of one time. */
 const EXPIRY_SEQ = Number.MAX_SAFE_INTEGER;

@@ -1,5 +1,6 @@
+import { OWED } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
-import { MOVEMENT, MOVEMENTS, type Movements, OWED } from "@points-ledger/reports";
+import { MOVEMENT, MOVEMENTS, type Movements } from "@points-ledger/reports";
 
 /** So many entries are added up by one statement, which takes some milliseconds however large the account is. */
 const ENTRIES_PER_STRETCH = 10_000;

@@ -1,25 +1,14 @@
 // The entries that have yet to be published. A transaction names all of its entries in one row, which commits with them.
 import { bulk, type Sql } from "@points-ledger/postgres";
-import type { EntryType } from "../decide/facts.js";
 import type { EntryName } from "../decide/needs.js";
+import { EXPORTED_ENTRIES, type ExportedEntry } from "../reads/exported-entry.js";
 
 /** The most rows that one claim looks at. */
 export const MOST_BATCHES_CLAIMED = 250;
 
-/** An entry, as it is published. */
-export interface Change {
-  userId: string;
-  seq: number;
-  type: EntryType;
-  point: number;
-  balance: number;
-  reqId: string;
-  orderNo: string | null;
-}
-
 export interface FeedBatch {
   id: number;
-  changes: Change[];
+  changes: ExportedEntry[];
 }
 
 export const insertFeedBatch = bulk<EntryName>(
@@ -51,8 +40,7 @@ export function claimFeedBatches(
      SELECT id, (
        SELECT coalesce(json_agg(found ORDER BY place), '[]')
        FROM unnest(user_ids, seqs) WITH ORDINALITY AS named (user_id, seq, place), LATERAL (
-         SELECT user_id AS "userId", seq, type, point, balance_after AS balance, req_id AS "reqId", order_no AS "orderNo"
-         FROM points_change_record WHERE user_id = named.user_id AND seq = named.seq OFFSET 0) AS found) AS changes
+         ${EXPORTED_ENTRIES} WHERE user_id = named.user_id AND seq = named.seq OFFSET 0) AS found) AS changes
      FROM claimed ORDER BY id`,
     [new Date(now), new Date(now + leaseMs), entries],
   );

@@ -1,8 +1,8 @@
 // What can only be seen in the file as a whole, or beside the ledger.
 import { describeOther, MAX_POINTS, type Meaning, sameMeaning } from "@points-ledger/events";
-import type { Sql } from "@points-ledger/postgres";
+import { pagesOf, type Sql } from "@points-ledger/postgres";
 import { type Opening, termsOf, totalOf } from "../decide/opening.js";
-import { addTo, pagesOf, STAGED, type Staged } from "./staging.js";
+import { addTo, STAGED, type Staged } from "./staging.js";
 
 /** A user's opening is decided in one transaction. */
 const MOST_DATED_LINES = 5_000;

@@ -26,7 +26,7 @@ export const STAGED = `line.line, line.type, line.user_id AS "userId", line.poin
 /** A transaction here is set up for look-ups by index, and this one reads whole tables, for as long as it takes. */
 export async function openStaging(tx: Sql): Promise<void> {
   await tx.query(`SET LOCAL enable_seqscan = on; SET LOCAL enable_bitmapscan = on; SET LOCAL work_mem = '128MB';
-    SET LOCAL cursor_tuple_fraction = 1; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
     CREATE TEMPORARY TABLE import_line (
       line bigint, points bigint, time timestamptz, has_req_id boolean, type text, user_id text COLLATE "C",
       req_id text COLLATE "C", once_key text COLLATE "C", terms text, order_no text, note text) ON COMMIT DROP`);
@@ -59,21 +59,6 @@ export const stage = bulk<NumberedLine>(
   `INSERT INTO import_line SELECT line, points, time, has_req_id = 1, type, user_id, req_id, once_key, terms, order_no, note
    FROM given`,
 );
-
-const FETCH_ROWS = 2_000;
-
-/** A query's rows in pages. PostgreSQL makes the next page while the caller works on one. */
-export async function* pagesOf<Row>(tx: Sql, select: string): AsyncGenerator<Row[]> {
-  const fetch = (): Promise<Row[]> => tx.query<Row>(`FETCH ${FETCH_ROWS} FROM staged`);
-  await tx.query(`DECLARE staged NO SCROLL CURSOR FOR ${select}`);
-  for (let page = await fetch(); page.length > 0; ) {
-    const next = fetch();
-    next.catch(() => {});
-    yield page;
-    page = await next;
-  }
-  await tx.query("CLOSE staged");
-}
 
 /** Adds a balance line to its user's opening. A user's lines come in order of time. */
 export function addTo(opening: Opening, { time, points }: Staged): void {

@@ -1,10 +1,10 @@
 import type { Earning } from "@points-ledger/events";
-import { type Database, rerunningRaces, type Sql, type Transaction } from "@points-ledger/postgres";
+import { type Database, pagesOf, rerunningRaces, type Sql, type Transaction } from "@points-ledger/postgres";
 import type { Opening } from "../decide/opening.js";
 import type { Posting } from "../decide/posting.js";
 import type { Ledger } from "../ledger.js";
 import { recordAppliedElsewhere } from "../store/keys.js";
-import { addTo, pagesOf, STAGED, type Staged } from "./staging.js";
+import { addTo, STAGED, type Staged } from "./staging.js";
 
 /** So that this process decides one page while PostgreSQL writes the others. */
 const PAGES_AT_ONCE = 3;
