@@ -49,3 +49,12 @@ UPDATE point_expiry_notice SET told = 9007199254740991 WHERE unsent_since IS NUL
 -- A ledger that has applied events may find its own older consumers on its queue, and must not take them for strangers.
 INSERT INTO point_setting SELECT 'any queue', 'read'
 WHERE EXISTS (SELECT FROM points_change_record WHERE type <> 'IMPORT' AND NOT coalesce(detail ? 'imported', false));
+--> statement-breakpoint
+CREATE INDEX "points_change_record_stride" ON "points_change_record" USING btree ("create_time","user_id") WHERE seq % 250 = 0;
+--> statement-breakpoint
+-- Imported orders are now lines of the statement, so its index fills again.
+TRUNCATE "point_statement", "point_statement_line", "point_statement_total";
+--> statement-breakpoint
+-- Nothing in a day that is closed already has a category.
+INSERT INTO point_day_total (day, grouped_by, key, movement, points)
+SELECT day, 'category', '', movement, sum(points) FROM point_day_total WHERE grouped_by = 'type' GROUP BY day, movement;

@@ -17,6 +17,18 @@ const ANSWERS = readFileSync(new URL("0.2/answers.jsonl", import.meta.url), "utf
 const TANGLED =
   /^(dense-\d|two-spends|hold-then-spend|shuffled|later-credit|later-gift|expired-gift)(-dates|-shuffled)?$/;
 
+/** 0.2 had a line for each opening entry, and none for a paid order. */
+const brought = (point) => ({ title: "Balance brought forward", point });
+const STATEMENTS_OF_IMPORTS = new Map(
+  Object.entries({
+    "debt-by-import/statement?month=2026-01": { earned: 0, spent: 20, lines: [brought(-20)] },
+    "imported/statement?month=2026-01": { earned: 1540, spent: 40, lines: [{ point: -40 }, brought(1540)] },
+    "imported-orders/statement?month=2026-01": { earned: 0, spent: 0, lines: [] },
+    "imported-orders/statement?month=2025-11": { earned: 110, lines: [{ point: 80 }, { point: 30 }] },
+    "imported-orders/statement?month=2024-11": { earned: 120, lines: [{ orderNo: "OLD-2" }] },
+  }).map(([path, answer]) => [`users/${path}&limit=200`, answer]),
+);
+
 async function upgraded() {
   const site = await upgradedSite({}, "0.2");
   const api = await apiOf(site);
@@ -40,7 +52,9 @@ test("it migrates, verifies, and gives every answer that 0.2 gave", async () => 
   const { site, api } = await upgraded();
   expect(await site.mismatches()).toEqual([]);
   expect(ANSWERS).toHaveLength(630);
-  for (const { path, answer } of ANSWERS) {
+  const answers = ANSWERS.filter(({ path }) => !STATEMENTS_OF_IMPORTS.has(path));
+  for (const [path, answer] of STATEMENTS_OF_IMPORTS) answers.push({ path, answer });
+  for (const { path, answer } of answers) {
     // `why` is a sentence, which may be reworded. Whose points an old expiry was for is now the rule's to say.
     const facts = (value) =>
       JSON.parse(JSON.stringify(value), (key, part) => {
@@ -55,6 +69,14 @@ test("it migrates, verifies, and gives every answer that 0.2 gave", async () => 
   );
   expect(carried.map(({ user_id }) => user_id).filter((userId) => !TANGLED.test(userId))).toEqual([]);
   expect(carried).toHaveLength(13);
+});
+
+test("the days that 0.2 closed have all their points under no category", async () => {
+  const { api } = await upgraded();
+  const report = async (by) => (await api.get(`reports?from=2026-01-01&to=2026-02-28&by=${by}`)).body;
+  const { by, rows, ...totals } = await report("type");
+  expect(totals).toMatchObject({ closed: true, earned: expect.toSatisfy((points) => points > 0) });
+  expect(await report("category")).toMatchObject({ ...totals, rows: [{ key: null, earned: totals.earned }] });
 });
 
 test("`points migrate` changes no entry, and 0.2 can then neither start nor write", async () => {

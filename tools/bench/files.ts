@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { type Finished, runPoints } from "@points-ledger/test-kit/points-process";
 import { startPostgres } from "@points-ledger/test-kit/servers";
-import { latestOrders, takeover } from "./workloads/takeover.js";
+import { history, latestOrders, takeover } from "./workloads/takeover.js";
 
 const { values } = parseArgs({
   options: {
@@ -87,6 +87,11 @@ try {
   await timedExport("entries", "--json", dates + size.orders);
   await timedExport("balances", "--csv", size.users);
   await timedExport("expiries", "--csv", dates);
+  const lines = await timed(`import ${n(size.orders)} lines of history`, [
+    "import",
+    await fileOf("history.csv", history(size)),
+  ]);
+  assert.match(lines.stdout, new RegExp(`${n(size.orders)} history lines`));
   if (values.again)
     assert.match((await timed("the same import again", ["import", file])).stdout, /Imported 0 users, 0 paid/);
   if (values.verify) await timed("verify", ["verify"]);

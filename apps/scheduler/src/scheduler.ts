@@ -1,6 +1,5 @@
 import { ensureExchange, PUBLISHER_SETTINGS, Publisher } from "@points-ledger/broker";
 import { createDecoder } from "@points-ledger/events";
-import { StatementIndexer } from "@points-ledger/inquiry";
 import type { Intake } from "@points-ledger/intake";
 import type { DueTask, TaskKind } from "@points-ledger/ledger";
 import { type Database, databaseProblems } from "@points-ledger/postgres";
@@ -33,8 +32,6 @@ export const SCHEDULER_SETTINGS = [
 
 /** Reads and decisions leave overdue points out by themselves, so this need not be prompt. */
 const EXPIRY_POLL_MS = 5_000;
-/** A statement is right without the index, so looking for long accounts may take its time. */
-const INDEXING_PAUSE_MS = { indexing: 0, looking: 1_000, "round ended": 5_000 };
 
 export async function startScheduler(
   context: Context,
@@ -54,7 +51,6 @@ export async function startScheduler(
   const timers = new Dispatcher(context, db, "timers", deliver.timers);
   const events = new Dispatcher(context, db, "events", deliver.events);
   const expiry = new Expiry(db, intake, clock);
-  const indexer = new StatementIndexer(db);
 
   const loops = [
     startLoop("dispatching due timers", log, (stopping) => timers.runOnce(stopping)),
@@ -63,7 +59,6 @@ export async function startScheduler(
       (await expiry.runOnce(stopping)) ? 0 : EXPIRY_POLL_MS,
     ),
     startSchedulerMaintenance(context, db.url, settings.TIME_ZONE),
-    startLoop("indexing statements", log, async () => INDEXING_PAUSE_MS[await indexer.runOnce()]),
     feed,
   ];
 

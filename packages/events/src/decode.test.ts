@@ -238,7 +238,7 @@ test.each([
   ['{"userId":1,"balance":-1,"expiresAt":"2027-03-31"}', "must be from 0"],
   ['{"userId":1,"balance":1,"reqId":"old"}', "reqId has no meaning for a balance"],
   ['{"reqId":"old","userId":1,"point":3}', "userId has no meaning"],
-  ['{"type":"ADD","userId":1,"point":3}', "type must be one of RECHARGE"],
+  ['{"type":"ADD","userId":1,"point":3}', "occurredAt is required"],
   ['{"type":"VERIFY","userId":1}', "point is required"],
 ])("the takeover line %s", (text, expected) => {
   const read = () => createTakeoverDecoder({ TIME_ZONE: "UTC" }).read(readObject(Buffer.from(text)));

@@ -1,4 +1,5 @@
 export * from "./actor.js";
+export type { Captions, StatementTitle } from "./captions.js";
 export * from "./decode.js";
 export * from "./encode.js";
 export * from "./event.js";

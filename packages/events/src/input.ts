@@ -36,15 +36,24 @@ type EarningInput = {
   | { type: "ACTION"; action: string }
 );
 
+type CaptionedInput = {
+  /** What the user reads in the statement. */
+  statementTitle?: string | { en?: string; zh?: string };
+  /** Its row in `points report --by category`. */
+  reportCategory?: string;
+} & (
+  | { type: "ADD" | number; point: number; expiresAt?: Time }
+  | { type: "DEDUCT"; point: number; stationId?: Id }
+  | { type: "HOLD"; point: number; upTo?: boolean; releaseAt?: Time; stationId?: Id }
+  | { type: "ADJUST"; point: number; note: string }
+);
+
 export type EventInput =
   | (UserEventInput &
       (
-        | { type: "ADD" | number; point: number; expiresAt?: Time }
-        | { type: "DEDUCT"; point: number; stationId?: Id }
-        | { type: "HOLD"; point: number; upTo?: boolean; releaseAt?: Time; stationId?: Id }
+        | CaptionedInput
         | { type: "CAPTURE"; refReqId: string; point: number; stationId?: Id }
         | { type: "RELEASE"; refReqId: string }
-        | { type: "ADJUST"; point: number; note: string }
         | { type: "FREEZE" | "UNFREEZE" | "CLOSE"; note: string }
         | EarningInput
         | RefundInput

@@ -1,18 +1,27 @@
 // The lines of `points import`.
 import { z } from "zod";
+import type { StatementTitle } from "./captions.js";
 import { check } from "./check.js";
 import { createDecoder, type Dialect } from "./decode.js";
-import { EARNING_TYPES, type Earning, eventSchemas } from "./event.js";
+import { EARNING_TYPES, type Earning, type EventOf, eventSchemas } from "./event.js";
 import { fieldsOf } from "./field-names.js";
 import { field, MAX_POINTS, point, tidy, time, wholeNumber } from "./fields.js";
 import { InvalidEventError, type JsonObject } from "./json.js";
 import { businessKeyOf } from "./meaning.js";
-import { ids } from "./types/common.js";
+import { ids, type OfUser } from "./types/common.js";
 
 export type TakeoverLine =
   | { kind: "balance"; userId: string; balance: number; expiresAt?: number }
   /** An earn that the older system has paid. Without `hasReqId`, its reqId is one that was made up for it. */
   | { kind: "paid"; event: Earning; point: number; hasReqId: boolean }
+  /** A line of the older system's history. `point` is signed. */
+  | ({
+      kind: "history";
+      userId: string;
+      point: number;
+      occurredAt: number;
+      statementTitle?: StatementTitle;
+    } & Pick<Partial<OfUser>, "reqId" | "orderNo" | "note">)
   /** A reqId that the older system has applied. */
   | { kind: "reqId"; reqId: string };
 
@@ -23,9 +32,21 @@ export interface TakeoverDecoder {
 }
 
 const KINDS =
-  "a line needs userId and balance, or type, userId and point for an order that was paid, or only reqId";
+  "a line needs userId and balance, or type, userId and point for a paid order or a line of history, or only reqId";
 /** Stands in for a field that an event needs, and that the older system may not have kept. */
 const UNSTATED = "?";
+/** Any number, so that the decoder can say what is wrong with one that is no code. */
+const HISTORY_TYPE = /^(ADD$|DEDUCT$|-?\d)/i;
+const OF_HISTORY = new Set([
+  "type",
+  "userId",
+  "point",
+  "occurredAt",
+  "reqId",
+  "orderNo",
+  "note",
+  "statementTitle",
+]);
 
 export function createTakeoverDecoder(dialect: Dialect): TakeoverDecoder {
   const decoder = createDecoder(dialect);
@@ -37,11 +58,13 @@ export function createTakeoverDecoder(dialect: Dialect): TakeoverDecoder {
   });
   const applied = z.object({ reqId: ids.reqId });
   const paid = z.object({
-    type: field(`one of ${EARNING_TYPES.join(", ")}`, (text) =>
-      EARNING_TYPES.find((type) => type === text.toUpperCase()),
+    type: field(
+      `one of ${EARNING_TYPES.join(", ")} for a paid order, or ADD or DEDUCT for a line of history`,
+      (text) => EARNING_TYPES.find((type) => type === text.toUpperCase()),
     ),
     point,
   });
+  const signed = z.object({ point: wholeNumber(-MAX_POINTS, MAX_POINTS) });
   const [ofBalance, ofReqId] = [fieldsOf([balance]), fieldsOf([applied])];
   const ofPaid = new Map(EARNING_TYPES.map((type) => [type, fieldsOf([schemas[type], paid])]));
   // No rule is applied to it, now or later.
@@ -74,12 +97,28 @@ export function createTakeoverDecoder(dialect: Dialect): TakeoverDecoder {
     return { kind: "paid", event, point, hasReqId };
   }
 
+  /** Some systems keep what a DEDUCT took as a negative number, and some as a positive one. */
+  function readHistory(fields: JsonObject): TakeoverLine {
+    allowOnly(OF_HISTORY, fields, "a line of history");
+    const hasReqId = "reqId" in fields;
+    const stated = check(signed, fields).point;
+    fields.point = Math.abs(stated);
+    fields.reqId ??= UNSTATED;
+    const event = decoder.read(fields) as EventOf<"ADD" | "DEDUCT">;
+    const { userId, occurredAt, orderNo, note, statementTitle } = event;
+    if (occurredAt === undefined) throw new InvalidEventError("occurredAt is required for a line of history");
+    const point = event.type === "ADD" ? stated : 0 - event.point;
+    const reqId = hasReqId ? event.reqId : undefined;
+    return { kind: "history", userId, point, occurredAt, reqId, orderNo, note, statementTitle };
+  }
+
   return {
-    fields: new Set([...ofBalance, ...[...ofPaid.values()].flatMap((fields) => [...fields])]),
+    fields: new Set([...ofBalance, ...OF_HISTORY, ...[...ofPaid.values()].flatMap((fields) => [...fields])]),
     read(object) {
       const fields = tidy(object);
       if ("balance" in fields) return readBalance(fields);
-      if ("type" in fields) return readPaid(fields);
+      if ("type" in fields)
+        return HISTORY_TYPE.test(String(fields.type)) ? readHistory(fields) : readPaid(fields);
       if (!("reqId" in fields)) throw new InvalidEventError(KINDS);
       allowOnly(ofReqId, fields, "an applied reqId");
       return { kind: "reqId", reqId: check(applied, fields).reqId };

@@ -38,10 +38,13 @@ export interface EntryView {
 }
 
 /** Times are epoch milliseconds, and go by when an entry was written. */
-export interface HistoryFilter {
-  types?: EntryType[];
+export interface Period {
   from?: number;
   until?: number;
+}
+
+export interface HistoryFilter extends Period {
+  types?: EntryType[];
 }
 
 /** `before` is the `next` of the page before, and `next` is null on the last page. */
@@ -51,7 +54,7 @@ export interface HistoryPage extends HistoryFilter {
 }
 
 /** From the start of the day `from` to the end of the day `to`. */
-export function periodOf({ from, to }: { from?: string; to?: string }, zone: string): HistoryFilter {
+export function periodOf({ from, to }: { from?: string; to?: string }, zone: string): Period {
   const startOf = (day: string | undefined, days: number): number | undefined =>
     day === undefined ? undefined : DateTime.fromISO(day, { zone }).plus({ days }).startOf("day").toMillis();
   return { from: startOf(from, 0), until: startOf(to, 1) };

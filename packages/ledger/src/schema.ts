@@ -58,6 +58,9 @@ export const pointAccountPage = pgTable(
   ],
 );
 
+/** The statement reads this many of an account's entries faster than it is worth indexing them. */
+export const STATEMENT_STRIDE = 250;
+
 /** Append-only: a trigger in the migrations refuses UPDATE, DELETE and TRUNCATE. */
 export const pointsChangeRecord = pgTable(
   "points_change_record",
@@ -94,6 +97,10 @@ export const pointsChangeRecord = pgTable(
     index("points_change_record_refund")
       .on(table.userId, table.refSeq, table.seq)
       .where(sql`ref_seq IS NOT NULL`),
+    // How the statement's index finds the accounts that have grown.
+    index("points_change_record_stride")
+      .on(table.createTime, table.userId)
+      .where(sql.raw(`seq % ${STATEMENT_STRIDE} = 0`)),
     // For reports. A block range index costs an insert next to nothing. This kind stays selective although
     // PostgreSQL puts a few new rows into the gaps in old pages.
     index("points_change_record_time")
@@ -198,7 +205,7 @@ export const pointDay = pgTable(
   (table) => [index("point_day_open").on(table.day).where(sql`closing IS NULL`)],
 );
 
-/** A closed day's entries, added up by rule, by station and by type. */
+/** A closed day's entries, added up by rule, station, category and type. */
 export const pointDayTotal = pgTable(
   "point_day_total",
   {

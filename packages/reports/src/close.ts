@@ -79,7 +79,7 @@ async function addUp(tx: Sql, name: string): Promise<ClosingStep> {
   if (!lock?.ours || day?.closing !== null) return "waiting";
 
   await allowScansByTime(tx);
-  for (const group of ["rule", "station", "type"] as const) {
+  for (const group of ["rule", "station", "category", "type"] as const) {
     await tx.query(
       `INSERT INTO point_day_total (day, grouped_by, key, movement, points)
        SELECT $3, $4, key, movement, points FROM (${TOTALS_BY[group]}) AS total WHERE points <> 0`,

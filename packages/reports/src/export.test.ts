@@ -5,7 +5,7 @@ import { createDatabase } from "@points-ledger/test-kit/database";
 import { expect, test } from "vitest";
 import { onPostgres } from "../../ledger/src/testing/deployment.js";
 import { postingOf, ZONE } from "../../ledger/src/testing/memory-ledger.js";
-import { cellsOf } from "./csv.js";
+import { cellsOf, csvLines } from "./csv.js";
 import { EXPORT_COLUMNS, type ExportQuery, exportRows } from "./export.js";
 import { reportOf } from "./report.js";
 import { closeDays } from "./testing/closed-days.js";
@@ -135,6 +135,24 @@ test.each([
   [["123456789012", "007", "1E5", "1.10", "3-1", "2027/3/1", "12:30", "5%", "'a"], "'"],
 ])("in a spreadsheet, %j get the mark %j", (ids, mark) => {
   expect(ids.flatMap((orderNo) => cellsOf({ orderNo }, ["orderNo"]))).toEqual(ids.map((id) => mark + id));
+});
+
+test("a title in two languages is one cell", () => {
+  expect(csvLines([[{ en: "a", zh: "甲" }, 0, null, "＝1"]])).toBe(
+    '"{""en"":""a"",""zh"":""甲""}",0,,\'＝1\r\n',
+  );
+});
+
+test("a repeat with another title or category is a duplicate", async () => {
+  const db = await createDatabase();
+  const add = (statementTitle: string, reportCategory: string) =>
+    postingOf({ type: "ADD", reqId: "a", userId: "u", point: 1, statementTitle, reportCategory });
+  const now = at("03-01T00:00");
+  const { outcomes } = await onPostgres(db).post([add("Gift", "gifts"), add("Other", "others")], now);
+  expect(outcomes).toMatchObject([{ outcome: "applied" }, { outcome: "duplicate" }]);
+  expect(await rowsOf(db, { of: "entries" }, now)).toMatchObject([
+    { statementTitle: "Gift", reportCategory: "gifts" },
+  ]);
 });
 
 test("the manual has every column", () => {

@@ -13,10 +13,10 @@ export const MOVEMENTS = [
 export type Movement = (typeof MOVEMENTS)[number];
 export type Movements = Record<Movement, number>;
 
-export const REPORT_GROUPS = ["day", "rule", "station", "type"] as const;
+export const REPORT_GROUPS = ["day", "rule", "station", "category", "type"] as const;
 export type ReportGroup = (typeof REPORT_GROUPS)[number];
 
-/** One figure of one day, rule, station or type. An empty key is no rule, or no station. */
+/** One figure of one day, rule, station, category or type. An empty key is none. */
 export interface Total {
   key: string;
   movement: Movement;

@@ -27,13 +27,19 @@ function charge(orderNo: string, userId: string, amount: number, stationId: stri
 
 const HISTORY: [time: string, event: Record<string, unknown>][] = [
   ["02-10T12:00", charge("feb", "a", 40, "西湖站")],
-  ["02-28T23:59:59.999", { type: "ADD", reqId: "gift", userId: "b", point: 25, expiresAt: "2027-03-09" }],
+  [
+    "02-28T23:59:59.999",
+    { type: "ADD", reqId: "gift", userId: "b", point: 25, reportCategory: "gifts", expiresAt: "2027-03-09" },
+  ],
   ["03-01T00:00", charge("big", "a", 120, "西湖站")],
   // It happened in February, and counts on the day that it was written.
   ["03-01T09:00", { ...charge("late", "c", 10, "=1+1"), occurredAt: at("02-27T10:00") }],
-  ["03-05T10:00", { type: "DEDUCT", reqId: "coupon", userId: "a", point: 60 }],
+  ["03-05T10:00", { type: "DEDUCT", reqId: "coupon", userId: "a", point: 60, reportCategory: "coupons" }],
   ["03-05T11:00", { type: "REFUND", reqId: "r1", userId: "a", refReqId: "coupon", point: 15 }],
-  ["03-05T12:00", { type: "HOLD", reqId: "plug", userId: "a", point: 50, stationId: "西湖站" }],
+  [
+    "03-05T12:00",
+    { type: "HOLD", reqId: "plug", userId: "a", point: 50, reportCategory: "停车", stationId: "西湖站" },
+  ],
   // 80 are left, which is too little for the bonus: 40 of base go, and all 30 of that.
   ["03-06T10:00", { type: "REFUND", reqId: "r2", userId: "a", orderNo: "big", amount: 40 }],
   ["03-06T11:00", { type: "REFUND", reqId: "r3", userId: "a", refReqId: "feb", amount: 5 }],
@@ -67,6 +73,12 @@ const EXPECTED = {
     ["=1+1", _, 0, 10, 0, 0, 0, 0, 0, _],
     ["西湖站", _, 0, 150, 0, -20, 2, -75, 0, _],
     ["(none)", _, 7, 50, 0, -60, 15, 0, -25, _],
+  ],
+  // A refund counts under what it undoes, and a capture under its hold. An expiry has no category.
+  category: [
+    ["coupons", _, 0, 0, 0, -60, 15, 0, 0, _],
+    ["停车", _, 0, 0, 0, -20, 2, 0, 0, _],
+    ["(none)", _, 7, 210, 0, 0, 0, -75, -25, _],
   ],
   type: [
     ["CAPTURE", _, 0, 0, 0, -20, 0, 0, 0, _],

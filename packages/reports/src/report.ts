@@ -7,7 +7,7 @@ import type { ReportQuery } from "./query.js";
 import { allowScansByTime, TOTALS_BY, WRITTEN_BETWEEN } from "./totals.js";
 
 export interface ReportRow extends Movements {
-  /** The day, rule, station or type. Null is no rule, or no station. */
+  /** The day, rule, station, category or type. Null is none. */
   key: string | null;
   /** Only by day. */
   opening?: number;

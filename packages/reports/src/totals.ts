@@ -1,6 +1,6 @@
 // Sums over the entries that were written from $1 until $2. Each statement gives rows of `Total`.
 
-import { AWARDS, OWED, STATION, TARGET } from "@points-ledger/ledger";
+import { AWARDS, CATEGORY, OWED, STATION, TARGET } from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
 import { MOVEMENT, type ReportGroup } from "./figures.js";
 import { takenBy01 } from "./older-refunds.js";
@@ -33,6 +33,7 @@ export const TOTALS_BY: Record<ReportGroup, string> = {
   day: summedBy("($3::text[])[width_bucket(create_time, $4::timestamptz[]) + 1]"),
   rule: BY_RULE,
   station: summedBy(`coalesce(${STATION}, '')`),
+  category: summedBy(`coalesce(${CATEGORY}, '')`),
   type: summedBy("type"),
 };
 

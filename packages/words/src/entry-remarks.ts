@@ -3,6 +3,7 @@ import type { Limit } from "@points-ledger/rules";
 import { OBSTACLES } from "./conditions.js";
 import { VOIDED } from "./names.js";
 import { count, lookUp, n, type Phrases, type Reader, say, type Text } from "./reader.js";
+import { inLanguage } from "./statement.js";
 
 const expiring = (time: string | undefined, reader: Reader): string =>
   time === undefined
@@ -59,6 +60,16 @@ export const ENTRY_REMARKS: Phrases<EntryRemark> = {
   paid_before: {
     en: ({ points }) => `the older system paid ${n(points)} for it`,
     zh: ({ points }) => `旧系统已发放 ${n(points)} 积分`,
+  },
+  older_history: {
+    en: ({ points, reqId }) =>
+      `the older system ${points < 0 ? "took" : "gave"} ${n(Math.abs(points))}${reqId ? ` under reqId ${reqId}` : ""}`,
+    zh: ({ points, reqId }) =>
+      `旧系统${points < 0 ? "扣除" : "发放"} ${n(Math.abs(points))} 积分${reqId ? `（reqId ${reqId}）` : ""}`,
+  },
+  titled: {
+    en: ({ title }) => `the statement says "${inLanguage(title, "en")}"`,
+    zh: ({ title }) => `账单显示“${inLanguage(title, "zh")}”`,
   },
 
   judged: {

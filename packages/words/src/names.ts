@@ -44,10 +44,16 @@ const OLDER_EVENT: Text = { en: "Event of the older system", zh: "旧系统事�
 
 /** The heading of a line of a timeline. */
 export function nameOfLine(
-  { type, point = 0, basis }: { type: string | null; point?: number; basis: { kind: string } },
+  {
+    type,
+    point = 0,
+    basis,
+    explanation = [],
+  }: { type: string | null; point?: number; basis: { kind: string }; explanation?: { kind: string }[] },
   reader: Reader,
 ): string {
-  if (basis.kind === "imported") return OLDER_EVENT[reader.language];
+  if (basis.kind === "imported" || explanation[0]?.kind === "older_history")
+    return OLDER_EVENT[reader.language];
   return type === "EXPIRE" && point > 0 ? GIVEN_BACK[reader.language] : nameOfType(type, reader);
 }
 

@@ -1,3 +1,4 @@
+import type { StatementTitle } from "@points-ledger/events";
 import type { EntryType } from "@points-ledger/ledger";
 import { type Language, lookUp, type Text } from "./reader.js";
 
@@ -39,4 +40,8 @@ const TITLES: Record<EntryType, Titles> = {
 export function titleOfLine(type: EntryType, point: number, language: Language): string {
   const titles = lookUp(TITLES, type) ?? OTHER;
   return ("gained" in titles ? titles[point > 0 ? "gained" : "lost"] : titles)[language];
+}
+
+export function inLanguage(title: StatementTitle, language: Language): string {
+  return typeof title === "string" ? title : title[language];
 }

@@ -40,3 +40,12 @@ export function* latestOrders(size: Size, lines: number, missing: number): Gener
   const end = size.orders + missing;
   for (let index = end - lines; index < end; index++) yield order(index, size);
 }
+
+/** As many lines of history as there are orders, each with a reqId and a title. */
+export function* history(size: Size): Generator<string> {
+  yield "type,userId,reqId,point,occurredAt,statementTitle";
+  for (let index = 0; index < size.orders; index++) {
+    const [, user, orderNo, , , time] = order(index, size).split(",");
+    yield `${index % 5 === 0 ? "DEDUCT" : "ADD"},${user},R-${orderNo},${10 + (index % 90)},${time},每日签到`;
+  }
+}

@@ -34,7 +34,7 @@ test("a report comes as JSON or CSV, is closed by the scheduler, and names what 
     ["from=2031-03-01", "to: must be a day such as 2027-01-31"],
     ["from=2031-02-30&to=2031-03-01", "from: must be a day such as 2027-01-31"],
     ["from=2031-03-02&to=2031-03-01", "to: must not be before from"],
-    ["from=2031-03-01&to=2031-03-01&by=user", "by: must be one of day, rule, station, type"],
+    ["from=2031-03-01&to=2031-03-01&by=user", "by: must be one of day, rule, station, category, type"],
   ])
     expect(await api.get(`reports?${query}`)).toEqual({
       status: 400,

@@ -15,7 +15,7 @@ const movements = {
 
 const row = z
   .object({
-    key: text.describe("The day, rule, station or type. Null is no rule, or no station"),
+    key: text.describe("The day, rule, station, category or type. Null is none"),
     opening: whole.optional().describe("Only by day"),
     ...movements,
     closing: whole.optional().describe("Only by day"),

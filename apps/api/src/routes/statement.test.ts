@@ -1,5 +1,6 @@
+import { createTakeoverDecoder } from "@points-ledger/events";
 import { StatementIndexer } from "@points-ledger/inquiry";
-import { applyRules, balanceOf } from "@points-ledger/ledger";
+import { applyRules, balanceOf, Ledger, withStagedImport } from "@points-ledger/ledger";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { createSite } from "@points-ledger/test-kit/site";
@@ -36,8 +37,8 @@ async function customer(indexed) {
     // No rule pays for these.
     const worthNothing = () => of("RECHARGE", `f${++fillers}`, { orderNo: `f${fillers}`, amount: "1" });
     await submit(times(251, worthNothing));
-    const indexer = new StatementIndexer(site.db);
-    while ((await indexer.runOnce()) !== "round ended");
+    const indexer = new StatementIndexer(site.db, () => site.context.clock() + 60_000);
+    while (await indexer.runOnce());
     const behind =
       "SELECT seq - indexed_to AS entries FROM point_account JOIN point_statement USING (user_id)";
     expect(await site.db.query(behind)).toEqual([{ entries: 0 }]);
@@ -50,6 +51,18 @@ async function customer(indexed) {
       expect(await submit([{ occurredAt: shanghai(time), ...event }])).toMatchObject([
         { outcome: "applied" },
       ]);
+  }
+  async function imports(time, ...lines) {
+    await at(time);
+    const decoder = createTakeoverDecoder({ TIME_ZONE: "Asia/Shanghai" });
+    async function* pages() {
+      yield lines.map((fields, line) => ({ ...decoder.read({ userId: "u", ...fields }), line }));
+    }
+    const { clock } = site.context;
+    const writer = { db: site.db, ledger: new Ledger("Asia/Shanghai", clock), clock, wake() {} };
+    await withStagedImport(site.db, pages(), async (staged) => {
+      for await (const { conflicts } of staged.write(writer)) expect(conflicts).toEqual([]);
+    });
   }
   const read = async (query, language = "en") => {
     const headers = { ...bearer("read"), "accept-language": language };
@@ -69,7 +82,7 @@ async function customer(indexed) {
     expect(paged).toEqual(whole.lines);
     return [whole.earned, whole.spent, ...whole.lines.map(({ title, point }) => `${point} ${title}`)];
   }
-  return { site, api, rules, at, read, month };
+  return { site, api, rules, at, imports, read, month };
 }
 
 describe.each([
@@ -108,6 +121,47 @@ describe.each([
     expect(await month("04", "&direction=earned")).toEqual([50, 5, "50 Invitation reward"]);
     expect(await read("direction=spent")).toMatchObject({ lines: [{ orderNo: "C2", amount: "5" }] });
     expect(await balanceOf(site.db, "u", site.context.clock())).toMatchObject({ balance: 128, pending: 0 });
+  });
+
+  test("the older system's history is in its own months, and the rest is brought forward", async () => {
+    const { api, imports, read, month } = await customer(indexed);
+    await imports(
+      "03-10 09:00",
+      { type: "ADD", point: 100, occurredAt: "2027-01-31 23:59:59", reqId: "old", statementTitle: "签到" },
+      { type: "DEDUCT", point: 30, occurredAt: "2027-02-01" },
+      { type: "CHARGING", point: 50, occurredAt: "2027-02-02", orderNo: "C1", amount: "50.5" },
+    );
+    expect(await month("03")).toEqual([0, 120, "-120 Balance brought forward"]);
+    await imports("04-01 09:00", { balance: 90 }, { balance: 40, expiresAt: "2027-12-31" });
+    expect(await month("01")).toEqual([100, 0, "100 签到"]);
+    expect(await month("02")).toEqual([50, 30, "50 Charging reward", "-30 Paid with points"]);
+    expect((await read("month=2027-02")).lines).toMatchObject([{ amount: "50.5" }, { type: "DEDUCT" }]);
+    expect(await month("03")).toEqual([10, 0, "10 Balance brought forward"]);
+
+    await imports("04-02 09:00", { type: "ADD", point: 10, occurredAt: "2027-01-01" });
+    expect([await month("03"), await month("04")]).toEqual([
+      [0, 0],
+      [0, 0],
+    ]);
+    expect((await api.get("users/u/entries?type=IMPORT")).body.entries.at(-1)).toMatchObject({
+      point: 0,
+      why: expect.stringMatching(/older system gave 100 under reqId old.*签到.*2027-01-31/),
+    });
+  });
+
+  test("a sender's own title is read in the user's language, and a capture has its hold's", async () => {
+    const { at, read } = await customer(indexed);
+    await at(
+      "03-01 09:00",
+      of("ADD", "a", { point: 100, statementTitle: { en: "Birthday gift", zh: "生日礼" } }),
+      of("ADJUST", "j", { point: 5, note: "for staff", statementTitle: "Sorry\nfor the wait" }),
+      of("DEDUCT", "d", { point: 10, statementTitle: { zh: "洗车券" } }),
+      of("HOLD", "h", { point: 50, statementTitle: { en: "Parking", zh: "停车费" } }),
+      of("CAPTURE", "c", { point: 20, refReqId: "h" }),
+    );
+    const titles = async (language) => (await read("", language)).lines.map(({ title }) => title);
+    expect(await titles("en")).toEqual(["Parking", "洗车券", "Sorry for the wait", "Birthday gift"]);
+    expect(await titles("zh")).toEqual(["停车费", "洗车券", "Sorry for the wait", "生日礼"]);
   });
 
   test("a hold is one line, whichever way it ends", async () => {
@@ -180,4 +234,40 @@ test("languages, an unknown user, and a wrong query", async () => {
       status: 400,
       body: { message: expect.stringContaining(query.split("=")[0]) },
     });
+});
+
+test("the index catches up with each long account, and then looks at no account until one grows", async () => {
+  const site = await createSite();
+  const intake = await site.openIntake();
+  let count = 0;
+  const grow = (userId, entries) =>
+    Promise.all(
+      times(entries, () => intake.submit({ via: "queue", bytes: bytesOf(add(`r${++count}`, userId, 1)) })),
+    );
+  const indexer = new StatementIndexer(site.db, site.context.clock);
+  async function indexed() {
+    site.context.jump(60_000);
+    while (await indexer.runOnce());
+    return site.db.query("SELECT user_id, indexed_to FROM point_statement");
+  }
+  await Promise.all([grow("long", 260), grow("short", 249)]);
+  expect(await indexed()).toEqual([{ user_id: "long", indexed_to: 260 }]);
+  await site.db.query("TRUNCATE point_statement, point_statement_line, point_statement_total");
+  await grow("short", 1);
+  expect(await indexed()).toEqual([{ user_id: "short", indexed_to: 250 }]);
+});
+
+test("an account's totals can be those of some days", async () => {
+  const { api, at } = await customer(false);
+  await at("02-28 23:59", add("a", "u", 1));
+  await at("03-01 00:01", add("b", "u", 20), deduct("d", "u", 5));
+  await at("04-01 00:01", add("c", "u", 300));
+  const account = async (query) => (await api.get(`users/u/account?${query}`)).body;
+  expect(await account("from=2027-03-01&to=2027-03-31")).toMatchObject({
+    balance: 316,
+    totals: { earned: 20, redeemed: -5 },
+  });
+  expect((await account("from=2027-03-01")).totals.earned).toBe(320);
+  expect((await account("to=2027-02-28")).totals).toMatchObject({ earned: 1, redeemed: 0 });
+  expect((await account("from=2027-03-02&to=2027-03-01")).message).toContain("must not be before from");
 });

@@ -8,6 +8,7 @@ import {
   viewAccount,
 } from "@points-ledger/inquiry";
 import { balancesOf } from "@points-ledger/ledger";
+import { someDays } from "@points-ledger/reports";
 import { gathered } from "@points-ledger/runtime";
 import { z } from "zod";
 import type { Routes } from "../parts.js";
@@ -67,12 +68,14 @@ export const userRoutes: Routes = async (app, { parts: { db, clock, settings } }
       schema: {
         operationId: "getAccount",
         tags,
-        summary: "A user's points, lifetime totals, holds, and events that are not applied yet",
+        summary:
+          "A user's points, totals for some days or for all, holds, and events that are not applied yet",
         params: user,
+        querystring: someDays,
         response: { 200: account, ...errors },
       },
     },
-    ({ params }) => viewAccount(db, params.id, clock()),
+    ({ params, query }) => viewAccount(db, params.id, clock(), periodOf(query, settings.TIME_ZONE)),
   );
 
   app.get(

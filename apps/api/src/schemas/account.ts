@@ -14,7 +14,9 @@ export const account = balance
     entries: whole,
     totals: z
       .object(totals)
-      .describe("Signed, as in a report. They add up to `balance`, `held` and `pending` together"),
+      .describe(
+        "Signed, as in a report, of the entries written on those days. Over all days, they add up to `balance`, `held` and `pending` together",
+      ),
     withheld: z
       .array(
         z.object({

@@ -25,6 +25,8 @@ const TOTALS = {
   expired: "balances that have expired",
   debts: "debts",
   paid: "paid orders",
+  gave: "history: points given",
+  took: "history: points taken",
   reqIds: "reqIds",
 };
 
@@ -36,7 +38,7 @@ export function addImport(program: Command): void {
     program
       .command("import")
       .description(
-        "take over balances, paid orders and applied reqIds from an older system; safe to run again",
+        "take over balances, paid orders, history and applied reqIds from an older system; safe to run again",
       ),
     "check the file and print its totals, and write nothing",
   )
@@ -88,6 +90,7 @@ function takeoverLines(dialect: Dialect, totals: Totals, now: number): LineKind<
       const read = decoder.read(fields);
       if (read.kind === "reqId") count("reqIds", 0);
       else if (read.kind === "paid") count("paid", read.point);
+      else if (read.kind === "history") count(read.point < 0 ? "took" : "gave", read.point);
       else if (read.expiresAt === undefined) count(read.balance < 0 ? "debts" : "lasting", read.balance);
       else count(read.expiresAt > now ? "dated" : "expired", read.balance);
       return Object.assign(read, { line });
@@ -103,12 +106,13 @@ function printTotals(totals: Totals, known: Known): void {
       return total ? [[title, total.lines, name === "reqIds" ? undefined : total.points]] : [];
     }),
   );
-  if (known.users + known.paid + known.reqIds > 0) print(`Already there: ${describe(known)}.`);
+  if (known.users + known.paid + known.history + known.reqIds > 0)
+    print(`Already there: ${describe(known)}.`);
 }
 
 async function write(staged: StagedImport, lines: number, writer: Writer): Promise<void> {
   const progress = showProgress("imported", lines);
-  const total = { lines: 0, users: 0, points: 0, paid: 0, reqIds: 0 };
+  const total = { lines: 0, users: 0, points: 0, paid: 0, history: 0, reqIds: 0 };
   const conflicts: number[] = [];
   try {
     for await (const page of staged.write(writer)) {
@@ -131,6 +135,7 @@ async function write(staged: StagedImport, lines: number, writer: Writer): Promi
     );
 }
 
-function describe({ users, paid, reqIds }: Known): string {
-  return `${plural(users, "user")}, ${plural(paid, "paid order")} and ${plural(reqIds, "reqId")}`;
+function describe({ users, paid, history, reqIds }: Known): string {
+  const lines = history > 0 ? `, ${plural(history, "history line")}` : "";
+  return `${plural(users, "user")}, ${plural(paid, "paid order")}${lines} and ${plural(reqIds, "reqId")}`;
 }

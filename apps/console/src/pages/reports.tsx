@@ -14,7 +14,7 @@ import { Sum } from "../parts/sum";
 import { Tabs } from "../parts/tabs";
 import { useWords } from "../words";
 
-const GROUPS: Report["by"][] = ["day", "rule", "station", "type"];
+const GROUPS: Report["by"][] = ["day", "rule", "station", "category", "type"];
 /** Ten years. An older month can be named in the address. */
 const MONTHS_OFFERED = 120;
 /** An open day is added up from its entries, which is too much work to repeat every few seconds. */

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { type Captions, captions } from "../captions.js";
 import { point } from "../fields.js";
 import type { OfUser } from "./common.js";
 import type { Definition } from "./definition.js";
 
-export interface Add extends OfUser {
+export interface Add extends OfUser, Captions {
   type: "ADD";
   point: number;
   expiresAt?: number;
@@ -11,6 +12,6 @@ export interface Add extends OfUser {
 
 export const ADD: Definition<Add> = {
   schema: ({ ofUser, deadline }) =>
-    z.object({ type: z.literal("ADD"), ...ofUser, point, expiresAt: deadline.optional() }),
+    z.object({ type: z.literal("ADD"), ...ofUser, point, expiresAt: deadline.optional(), ...captions }),
   terms: ({ point }) => ({ point }),
 };

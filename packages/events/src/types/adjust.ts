@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { type Captions, captions } from "../captions.js";
 import { MAX_POINTS, note, wholeNumber } from "../fields.js";
 import type { OfUser } from "./common.js";
 import type { Definition } from "./definition.js";
 
-export interface Adjust extends OfUser {
+export interface Adjust extends OfUser, Captions {
   type: "ADJUST";
   /** Signed. */
   point: number;
@@ -13,6 +14,6 @@ export interface Adjust extends OfUser {
 const point = wholeNumber(-MAX_POINTS, MAX_POINTS);
 
 export const ADJUST: Definition<Adjust> = {
-  schema: ({ ofUser }) => z.object({ type: z.literal("ADJUST"), ...ofUser, point, note }),
+  schema: ({ ofUser }) => z.object({ type: z.literal("ADJUST"), ...ofUser, point, note, ...captions }),
   terms: ({ point }) => ({ point }),
 };

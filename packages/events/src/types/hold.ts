@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { type Captions, captions } from "../captions.js";
 import { flag, point } from "../fields.js";
 import { type OfUser, stationId } from "./common.js";
 import type { Definition } from "./definition.js";
 
-export interface Hold extends OfUser {
+export interface Hold extends OfUser, Captions {
   type: "HOLD";
   point: number;
   /** As many as there are, if that is fewer. */
@@ -21,6 +22,7 @@ export const HOLD: Definition<Hold> = {
       upTo: flag.optional(),
       releaseAt: deadline.optional(),
       stationId: stationId.optional(),
+      ...captions,
     }),
   terms: ({ point, upTo }) => ({ point, upTo }),
 };

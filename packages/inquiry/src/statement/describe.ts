@@ -1,11 +1,13 @@
 import type { Detail, EntryType } from "@points-ledger/ledger";
 import type { Rules } from "@points-ledger/rules";
-import { type Language, titleOfLine } from "@points-ledger/words";
+import { inLanguage, type Language, titleOfLine } from "@points-ledger/words";
+import { BROUGHT_FORWARD_SEQ } from "./lines.js";
 
 export interface LineSource {
   time: number;
+  seq: number;
   point: number;
-  /** Null for a line of expiry, which may be several entries. */
+  /** Null for a line of expiry and for the balance brought forward, which may be several entries. */
   entry: { type: EntryType; terms: string; orderNo: string | null; detail: Detail | null } | null;
 }
 
@@ -31,15 +33,15 @@ export interface Reading {
   rulesByVersion: Map<number, Rules>;
 }
 
-export function describeLine(
-  { time, point, entry }: LineSource,
-  { language, now, rulesByVersion }: Reading,
-): StatementLine {
-  const type = entry?.type ?? "EXPIRE";
-  const { awards: all = [], rulesVersion = 0, stationId } = entry?.detail ?? {};
+export function describeLine(source: LineSource, { language, now, rulesByVersion }: Reading): StatementLine {
+  const { time, point, entry } = source;
+  const type = typeOf(source);
+  const { awards: all = [], rulesVersion = 0, stationId, statementTitle } = entry?.detail ?? {};
   const terms: Partial<Record<string, string>> = JSON.parse(entry?.terms ?? "{}");
   const rules = rulesByVersion.get(rulesVersion)?.rules;
-  const plainTitle = titleOfLine(type, point, language);
+  const plainTitle = statementTitle
+    ? inLanguage(statementTitle, language)
+    : titleOfLine(type, point, language);
   const awards = all
     .filter(({ points }) => points > 0)
     .map(({ rule, points, usableAt = 0, expiresAt }) => ({
@@ -60,6 +62,13 @@ export function describeLine(
     stationId: terms.stationId ?? stationId ?? null,
     awards,
   };
+}
+
+function typeOf({ seq, point, entry }: LineSource): EntryType {
+  if (!entry) return seq === BROUGHT_FORWARD_SEQ ? "IMPORT" : "EXPIRE";
+  if (entry.type !== "IMPORT") return entry.type;
+  // A line of history reads as what it was in the older system.
+  return point > 0 ? "ADD" : "DEDUCT";
 }
 
 function iso(time: number): string {

@@ -1,12 +1,13 @@
 // An index of entries by time would slow every write, and would still leave a month to be added up at every read.
 // So only long accounts are indexed, afterwards. A statement is the index plus whatever entries have come since.
-import type { Database, Sql } from "@points-ledger/postgres";
+import { STATEMENT_STRIDE } from "@points-ledger/ledger";
+import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
 import { linesOf, MORE_EARNED, MORE_SPENT } from "./lines.js";
 
-/** This many entries are read faster than it is worth indexing them. */
-const MOST_UNINDEXED = 250;
-const ACCOUNTS_PER_LOOK = 5_000;
+const MARKS_PER_LOOK = 1_000;
 const ENTRIES_PER_TRANSACTION = 5_000;
+/** An entry is dated before it commits. One that takes longer than this is missed, and the account's next mark makes up for it. */
+const COMMITS_WITHIN_MS = 10_000;
 
 // Every time zone's months begin at a whole quarter of an hour, so the totals hold whatever TIME_ZONE is.
 const INDEX = `WITH lines AS MATERIALIZED (${linesOf("$1", "seq > $2 AND seq <= $3")}),
@@ -20,45 +21,54 @@ const INDEX = `WITH lines AS MATERIALIZED (${linesOf("$1", "seq > $2 AND seq <= 
     DO UPDATE SET earned = total.earned + excluded.earned, spent = total.spent + excluded.spent)
   UPDATE point_statement SET indexed_to = $3 WHERE user_id = $1`;
 
-interface Account {
-  userId: string;
-  seq: number;
-}
-
-/** Goes round the accounts, and indexes those that have many new entries. Any number of them may run. */
+/**
+ * Follows the marks, which are every `STATEMENT_STRIDE`th entry of each account, in the order in which they were written,
+ * and indexes their accounts. So it costs nothing while no account grows long. Any number of them may run.
+ */
 export class StatementIndexer {
-  private after = "";
-  private behind: Account[] = [];
+  private after = { time: 0, userId: "" };
+  /** Each user whose account is to be indexed, and up to which `seq`. */
+  private readonly behind = new Map<string, number>();
 
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly clock: () => number,
+  ) {}
 
-  /** One short transaction. It says whether there is more to index, more to look at, or a round has ended. */
-  async runOnce(): Promise<"indexing" | "looking" | "round ended"> {
-    // Taken out first and put back last, so that an account which is huge, or fails, holds up no other.
-    const account = this.behind.shift();
-    if (!account) await this.look();
-    else if (await this.db.transaction((tx) => indexSome(tx, account))) this.behind.push(account);
-    if (this.behind.length > 0) return "indexing";
-    return this.after === "" ? "round ended" : "looking";
+  /** One short step. True if there is more to do. */
+  async runOnce(): Promise<boolean> {
+    const { behind } = this;
+    const foundMarks = behind.size < MARKS_PER_LOOK && (await this.look());
+    const [next] = behind;
+    if (!next) return foundMarks;
+    // It goes to the back first, so that an account which is huge, or fails, holds up no other.
+    const [userId, seq] = next;
+    behind.delete(userId);
+    behind.set(userId, seq);
+    if (!(await this.db.transaction((tx) => indexSome(tx, userId, seq)))) behind.delete(userId);
+    return true;
   }
 
-  private async look(): Promise<void> {
-    const [page] = await this.db.transaction((tx) =>
-      tx.query<{ last: string | null; behind: Account[] | null }>(
-        `SELECT CASE WHEN count(*) = $2 THEN max(user_id) END AS last,
-                json_agg(json_build_object('userId', user_id, 'seq', seq)) FILTER (WHERE CASE WHEN seq > $3 THEN
-                  seq - $3 > coalesce((SELECT indexed_to FROM point_statement WHERE user_id = account.user_id), 0) END) AS behind
-         FROM (SELECT user_id, seq FROM point_account WHERE user_id > $1 ORDER BY user_id LIMIT $2) AS account`,
-        [this.after, ACCOUNTS_PER_LOOK, MOST_UNINDEXED],
+  private async look(): Promise<boolean> {
+    const marks = await this.db.transaction((tx) =>
+      tx.query<{ time: number; userId: string; seq: number | null }>(
+        `SELECT ${epochMs("create_time")} AS time, user_id AS "userId", (
+           SELECT seq FROM point_account WHERE user_id = mark.user_id
+             AND mark.seq > coalesce((SELECT indexed_to FROM point_statement WHERE user_id = mark.user_id), 0)) AS seq
+         FROM points_change_record AS mark
+         WHERE seq % ${STATEMENT_STRIDE} = 0 AND (create_time, user_id) > ($1, $2) AND create_time < $3
+         ORDER BY create_time, user_id LIMIT ${MARKS_PER_LOOK}`,
+        [new Date(this.after.time), this.after.userId, new Date(this.clock() - COMMITS_WITHIN_MS)],
       ),
     );
-    this.after = page?.last ?? "";
-    this.behind = page?.behind ?? [];
+    this.after = marks.at(-1) ?? this.after;
+    for (const { userId, seq } of marks) if (seq !== null) this.behind.set(userId, seq);
+    return marks.length > 0;
   }
 }
 
 /** True if the account needs another turn. It takes no lock that the ledger wants. */
-async function indexSome(tx: Sql, { userId, seq }: Account): Promise<boolean> {
+async function indexSome(tx: Sql, userId: string, seq: number): Promise<boolean> {
   const [, [locked]] = await Promise.all([
     tx.query("INSERT INTO point_statement (user_id, indexed_to) VALUES ($1, 0) ON CONFLICT DO NOTHING", [
       userId,

@@ -3,6 +3,11 @@ import { OWED } from "@points-ledger/ledger";
 
 /** Stands for `seq` in a line of expiry, which is all the EXPIRE entries of one time. */
 const EXPIRY_SEQ = Number.MAX_SAFE_INTEGER;
+/** The same for the balance brought forward. */
+export const BROUGHT_FORWARD_SEQ = 0;
+
+const IMPORTED = "coalesce((detail -> 'imported')::bigint, 0)";
+const IS_IMPORTED = "(type = 'IMPORT' OR detail ? 'imported')";
 
 /** How far back an EXPIRE entry looks for the event that brought it about. */
 const MOST_EXPIRIES_IN_A_ROW = 100;
@@ -22,15 +27,23 @@ const TIME = `CASE WHEN type = 'EXPIRE' AND point < 0 THEN greatest(event_time, 
  * An entry's line is its change of all that the user owns: balance, held and pending. So a hold, a release and a
  * maturing come to 0, and a capture to what was spent. Expired points that were given back for a late debit make the
  * line of their expiry smaller, as if the debit had come on time.
+ *
+ * A paid order or a line of history shows what it was worth in the older system. The opening balance less all of those
+ * is one line, at the time of the user's first import.
  */
 export function linesOf(user: string, whichEntries: string, whichTimes = "true"): string {
   return `SELECT time, seq, had + points AS point, had FROM (
       SELECT time, seq, sum(point)::bigint AS points FROM (
         SELECT ${TIME} AS time, CASE type WHEN 'EXPIRE' THEN ${EXPIRY_SEQ} ELSE seq END AS seq,
-               ${OWED} AS point
-        FROM points_change_record AS entry WHERE user_id = ${user} AND ${whichEntries} OFFSET 0) AS entries
+               CASE type WHEN 'IMPORT' THEN 0 ELSE ${OWED} END + ${IMPORTED} AS point
+        FROM points_change_record AS entry WHERE user_id = ${user} AND ${whichEntries}
+        UNION ALL
+        SELECT (SELECT create_time FROM points_change_record WHERE user_id = ${user} AND ${IS_IMPORTED} ORDER BY seq LIMIT 1),
+               ${BROUGHT_FORWARD_SEQ}, sum(point - ${IMPORTED})::bigint
+        FROM points_change_record WHERE user_id = ${user} AND ${whichEntries} AND ${IS_IMPORTED} HAVING count(*) > 0
+        OFFSET 0) AS entries
       WHERE point <> 0 AND ${whichTimes} GROUP BY time, seq) AS fresh,
-    LATERAL (SELECT CASE WHEN fresh.seq = ${EXPIRY_SEQ} THEN coalesce((
+    LATERAL (SELECT CASE WHEN fresh.seq IN (${EXPIRY_SEQ}, ${BROUGHT_FORWARD_SEQ}) THEN coalesce((
       SELECT point FROM point_statement_line AS line
       WHERE line.user_id = ${user} AND line.time = fresh.time AND line.seq = fresh.seq), 0) ELSE 0 END AS had OFFSET 0) AS indexed`;
 }

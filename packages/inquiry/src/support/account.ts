@@ -4,6 +4,7 @@ import type { Database } from "@points-ledger/postgres";
 import type { Movements } from "@points-ledger/reports";
 import { readRows, retryMessage } from "@points-ledger/retry";
 import { and, eq } from "drizzle-orm";
+import type { Period } from "../history.js";
 import type { TimelineItem } from "../timeline.js";
 import { unlabelledItems } from "../unlabelled.js";
 import { isCutShort, itemsOf, MOST_READ, MOST_SHOWN, oldestFirst, readTasks } from "./records.js";
@@ -12,7 +13,7 @@ import { UNDER_WAY } from "./user-timeline.js";
 
 export interface Account extends Balance {
   entries: number;
-  /** Signed. They add up to the balance, the held and the pending points together. */
+  /** Signed. Over all time, they add up to the balance, the held and the pending points together. */
   totals: Movements;
   /** What the held and the pending points belong to, and when they come back, soonest first. */
   withheld: {
@@ -28,21 +29,27 @@ export interface Account extends Balance {
   truncated: boolean;
 }
 
-export async function viewAccount(db: Database, userId: string, now: number): Promise<Account> {
+export async function viewAccount(
+  db: Database,
+  userId: string,
+  now: number,
+  period: Period = {},
+): Promise<Account> {
   const [{ seq, unwritten, withheld, ...balance }, tasks, rows, unlabelled] = await Promise.all([
     accountOf(db, userId, now, MOST_READ),
     readTasks(db, and(eq(scheduledTask.userId, userId), eq(scheduledTask.status, "pending"))),
     readRows(db, and(eq(retryMessage.userId, userId), UNDER_WAY), MOST_READ),
     unlabelledItems(db, userId),
   ]);
-  const totals = await totalsOf(db, userId, seq);
+  const totals = await totalsOf(db, userId, seq, period);
+  const hasNow = (period.from ?? now) <= now && now < (period.until ?? Infinity);
   const copies = unlabelled.filter(
     (item) => item.userId === userId && !rows.some((row) => row.reqId === item.reqId),
   );
   return {
     ...balance,
     entries: seq,
-    totals: { ...totals, expired: totals.expired + unwritten },
+    totals: { ...totals, expired: totals.expired + (hasNow ? unwritten : 0) },
     withheld: withheld.slice(0, MOST_SHOWN).map(({ kind, points, until, entry }) => ({
       kind,
       points,

@@ -212,8 +212,15 @@ test("pages hold every line once, and the totals and the expiry dates leave noth
   expect(await walk(periodOf({ from: today, to: today }, "UTC"))).toEqual(all.slice(0, 101));
 
   const earned = (201 * 202) / 2;
-  for (const stretch of [67, 67, 50, 1_000])
-    expect((await totalsOf(db, "u", 201, stretch)).earned).toBe(earned);
+  for (const stretch of [67, 67, 50, 1_000]) {
+    const earnedIn = async (days) => (await totalsOf(db, "u", 201, periodOf(days, "UTC"), stretch)).earned;
+    const yesterday = iso(now() - DAY).slice(0, 10);
+    expect([await earnedIn({}), await earnedIn({ to: yesterday }), await earnedIn({ from: today })]).toEqual([
+      earned,
+      (100 * 101) / 2,
+      earned - (100 * 101) / 2,
+    ]);
+  }
   const first = await expiriesOf(db, "u", now(), { limit: 200 });
   expect(first.expiries.reduce((sum, { points }) => sum + points, 0)).toBe(earned - 201);
   expect(await expiriesOf(db, "u", now(), { limit: 200, after: first.next })).toMatchObject({

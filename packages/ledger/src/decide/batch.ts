@@ -1,6 +1,7 @@
 import { businessKeyOf } from "@points-ledger/events";
 import { askForDue, catchUp } from "./catch-up.js";
 import { askAhead, decideEvent } from "./decide.js";
+import { recordHistory } from "./history.js";
 import type { Reading } from "./needs.js";
 import { open, openingKeyOf } from "./opening.js";
 import { type Deferred, type Outcome, type Posting, userOf } from "./posting.js";
@@ -34,6 +35,8 @@ export class Batch {
     this.businessKeys = postings.map((posting, index) => {
       const userId = userOf(posting);
       if (userId !== undefined) this.users.set(userId, index);
+      if (posting.kind === "history")
+        for (const reqId of [posting.line.key, posting.line.reqId]) if (reqId) needs.ask("reqId", reqId);
       if (posting.kind !== "event")
         return posting.kind === "opening" ? openingKeyOf(posting.opening) : undefined;
       needs.ask("reqId", posting.event.reqId);
@@ -72,6 +75,7 @@ export class Batch {
       if (deferredUsers.size > 0 && deferredUsers.has(userId)) outcome = NOT_YET;
       else if (posting.kind === "expiry") outcome = { outcome: "applied" };
       else if (posting.kind === "opening") outcome = yield* open(set, posting.opening, now, posting.actor);
+      else if (posting.kind === "history") outcome = recordHistory(set, posting.line, now, posting.actor);
       else outcome = yield* decideEvent(turns[index] as Turn);
       if (outcome.outcome === "deferred") deferredUsers.add(userId);
       outcomes.push(outcome);

@@ -1,5 +1,5 @@
 // What the ledger stores, as plain values. Times are epoch milliseconds.
-import type { Meaning, UserEvent } from "@points-ledger/events";
+import type { Captions, Meaning, UserEvent } from "@points-ledger/events";
 import type { Judgement } from "@points-ledger/rules";
 
 export interface AccountRow {
@@ -64,10 +64,10 @@ export interface Part {
 }
 
 /** Stored as JSON: a storage format. What only earlier releases wrote is in older/. */
-export interface Detail extends Partial<Judgement> {
+export interface Detail extends Partial<Judgement>, Captions {
   /** The rules for this type that did not apply, and why. It is not stored: `inFull` works it out. */
   skipped?: [rule: string, condition: string][];
-  /** On an earn that an older system paid, and whose own `point` is therefore 0: the points that it paid. */
+  /** On an earn that an older system paid, and whose own `point` is therefore 0: the points that it paid. Signed on a line of its history. */
   imported?: number;
   /** On an ADD or an IMPORT. */
   expiresAt?: number;
@@ -81,7 +81,7 @@ export interface Detail extends Partial<Judgement> {
   /** With an order number, if it is not the entry's time: when it was sent, or 0 if it was queued and told no time. */
   sentAt?: number;
   refunded?: Refunded;
-  /** The reqId that a refund undoes, that of the hold which ends, or that of the earn which matures. */
+  /** The reqId that a refund undoes, that of the hold which ends, that of the earn which matures, or that of a line of history. */
   of?: string;
   /** What a refund did not take back, because it had expired. */
   expired?: number;

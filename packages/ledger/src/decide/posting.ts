@@ -1,10 +1,14 @@
 import type { PointEvent } from "@points-ledger/events";
 import type { Declined } from "./cause.js";
+import type { HistoryLine } from "./history.js";
 import type { Opening } from "./opening.js";
 
 /** One thing for the ledger to decide. */
 export type Posting =
-  EventPosting | { kind: "opening"; opening: Opening; actor?: string } | { kind: "expiry"; userId: string };
+  | EventPosting
+  | { kind: "opening"; opening: Opening; actor?: string }
+  | { kind: "history"; line: HistoryLine; actor?: string }
+  | { kind: "expiry"; userId: string };
 
 export interface EventPosting {
   kind: "event";
@@ -54,6 +58,8 @@ export function userOf(posting: Posting): string | undefined {
       return "userId" in posting.event ? posting.event.userId : undefined;
     case "opening":
       return posting.opening.userId;
+    case "history":
+      return posting.line.userId;
     case "expiry":
       return posting.userId;
   }

@@ -1,3 +1,4 @@
+import type { StatementTitle } from "@points-ledger/events";
 import type { Limit, Obstacle } from "@points-ledger/rules";
 import type { Detail, EntryType, Voided } from "./facts.js";
 
@@ -11,6 +12,9 @@ export type EntryRemark =
   | { kind: "unexpired"; time: string }
   | { kind: "opening_balance"; expiresAt?: string }
   | { kind: "paid_before"; points: number }
+  /** Signed. */
+  | { kind: "older_history"; points: number; reqId?: string }
+  | { kind: "titled"; title: StatementTitle }
   | { kind: "judged"; terms: Record<string, string>; rulesVersion: number }
   | { kind: "awarded"; rule: string; points: number; beforeCap?: number; limit?: Limit; expiresAt?: string }
   | { kind: "attributes"; attributes: Record<string, string> }

@@ -1,4 +1,10 @@
-import { type Meaning, meaningOf, type PointEvent, type UserEvent } from "@points-ledger/events";
+import {
+  type Captions,
+  type Meaning,
+  meaningOf,
+  type PointEvent,
+  type UserEvent,
+} from "@points-ledger/events";
 import type { Calendar } from "@points-ledger/rules";
 import type { Account } from "./account.js";
 import type { Detail, Entry } from "./facts.js";
@@ -82,6 +88,8 @@ export function record(
   const { event, set, account, meaning, businessKey, orderNo, time, circumstances } = turn;
   const { type, reqId, note } = event;
   const sentAt = orderNo === undefined || type === "REFUND" ? time : storedSentAt(turn);
+  const { statementTitle, reportCategory } = event as Captions;
+  const own = statementTitle || reportCategory ? { ...detail, statementTitle, reportCategory } : detail;
   const entry = account.enter(
     {
       type,
@@ -96,7 +104,7 @@ export function record(
       refSeq: more?.refSeq,
       held: more?.held,
       pending: more?.pending,
-      detail: sentAt === time ? detail : { ...detail, sentAt },
+      detail: sentAt === time ? own : { ...own, sentAt },
     },
     circumstances.now,
   );

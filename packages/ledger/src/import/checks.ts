@@ -2,7 +2,7 @@
 import { describeOther, MAX_POINTS, type Meaning, sameMeaning } from "@points-ledger/events";
 import { pagesOf, type Sql } from "@points-ledger/postgres";
 import { type Opening, termsOf, totalOf } from "../decide/opening.js";
-import { addTo, STAGED, type Staged } from "./staging.js";
+import { addTo, HISTORY, STAGED, type Staged } from "./staging.js";
 
 /** A user's opening is decided in one transaction. */
 const MOST_DATED_LINES = 5_000;
@@ -10,6 +10,7 @@ const MOST_DATED_LINES = 5_000;
 export interface Known {
   users: number;
   paid: number;
+  history: number;
   reqIds: number;
 }
 
@@ -19,14 +20,15 @@ type Report = (fault: string) => void;
 export async function checkStaged(tx: Sql, report: Report): Promise<Known> {
   await tx.query("ANALYZE import_line (type, has_req_id, user_id, req_id, once_key)");
   await checkBalances(tx, report);
-  await checkRepeats(tx, "once_key", "type <> 'IMPORT'", report);
+  await checkRepeats(tx, "once_key", "type NOT IN ('IMPORT', 'HISTORY')", report);
   await checkRepeats(tx, "req_id", "has_req_id", report);
   const users = await checkKnownUsers(tx, report);
   const paid = await checkKnownOrders(tx, report);
-  const [known] = await tx.query<{ count: number }>(
-    "SELECT count(*) FROM import_line JOIN point_key USING (req_id) WHERE import_line.type IS NULL",
+  const [known] = await tx.query<Pick<Known, "history" | "reqIds">>(
+    `SELECT (SELECT count(*) FROM import_line JOIN point_key USING (req_id) WHERE import_line.type IS NULL) AS "reqIds",
+            (SELECT count(*) FROM ${HISTORY} JOIN points_change_record AS entry ON entry.req_id = key) AS history`,
   );
-  return { users, paid, reqIds: known?.count ?? 0 };
+  return { users, paid, history: known?.history ?? 0, reqIds: known?.reqIds ?? 0 };
 }
 
 async function checkBalances(tx: Sql, report: Report): Promise<void> {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { applyRules, balanceOf, Ledger, verify, withStagedImport } from "../index.js";
 import { DAY, postingOf, START, ZONE } from "../testing/memory-ledger.js";
 
-const decoder = createTakeoverDecoder({ TIME_ZONE: "UTC" });
+const decoder = createTakeoverDecoder({ TIME_ZONE: "UTC", TYPE_CODES: { ADD: 1, DEDUCT: 2 } });
 const [SOON, LATER] = [START + 10 * DAY, START + 20 * DAY];
 
 async function takingOver() {
@@ -29,13 +29,13 @@ async function takingOver() {
       yield lines.map((fields, index) => ({ ...decoder.read(fields), line: index + 1 }));
     }
     return withStagedImport(db, pages(), async (staged) => {
-      const result = { faults: [], users: 0, paid: 0, reqIds: 0, known: {} };
+      const result = { faults: [], users: 0, paid: 0, history: 0, reqIds: 0, known: {} };
       result.known = await staged.check((fault) => result.faults.push(fault));
       if (result.faults.length > 0) return result;
       let left = transactions;
       const wake = (_, reqIds) => woken.push(...reqIds);
       for await (const page of staged.write({ db, ledger, clock: () => START, wake })) {
-        for (const name of ["users", "paid", "reqIds"]) result[name] += page[name];
+        for (const name of ["users", "paid", "history", "reqIds"]) result[name] += page[name];
         if (--left === 0) break;
       }
       return result;
@@ -147,4 +147,57 @@ test("an interrupted import runs again to the same result, and its reqIds are du
   ]);
   const { outcomes } = await post({ type: "ADD", reqId: "old", userId: "user0", point: 5 });
   expect([outcomes, await mismatches()]).toMatchObject([[{ outcome: "duplicate" }], []]);
+});
+
+const line = (type, point, more = {}) => ({ type, userId: "u", point, occurredAt: "2020-01-01", ...more });
+const IMPORTED = `SELECT user_id || ' ' || (detail ->> 'imported') AS line FROM points_change_record
+  WHERE detail ? 'imported' ORDER BY user_id, seq`;
+
+test("history keeps what the older system applied twice, moves no balance, and is imported once", async () => {
+  const { db, run, balanceAt, mismatches } = await takingOver();
+  const lines = [
+    line(1, 10, { reqId: "twice" }),
+    line(1, 10, { reqId: "twice", occurredAt: "2020-01-02" }),
+    line(1, 7, { reqId: "twice", userId: "v" }),
+    ...[line("ADD", 5), line("add", 5), line(2, 3), line("DEDUCT", -3), line(1, -4)],
+    dated(500, undefined),
+  ];
+  expect(await run(lines.slice(0, 4))).toMatchObject({ faults: [], history: 4, reqIds: 1 });
+  expect(await run(lines)).toMatchObject({ faults: [], known: { history: 4 }, history: 4, users: 1 });
+  expect(await run(lines.toReversed())).toMatchObject({ known: { history: 8 }, history: 0 });
+  expect((await db.query(IMPORTED)).map(({ line }) => line).join()).toBe(
+    "u 10,u 5,u 10,u 5,u -3,u -3,u -4,v 7",
+  );
+  expect([await balanceAt(START), await balanceAt(START, "v"), await mismatches()]).toEqual([500, 0, []]);
+});
+
+test("a line of history and an event with its reqId count once, whichever comes first", async () => {
+  const { db, run, post, balanceAt } = await takingOver();
+  await post({ type: "ADD", reqId: "live", userId: "u", point: 1 });
+  await run([
+    line(1, 1, { reqId: "live" }),
+    line(1, 200, { reqId: "order" }),
+    line(1, 30, { reqId: "old" }),
+    { ...paid, reqId: "order" },
+  ]);
+  expect(await db.query(IMPORTED)).toEqual([{ line: "u 200" }, { line: "u 30" }]);
+  const { outcomes } = await post(
+    { type: "ADD", reqId: "old", userId: "u", point: 30 },
+    { ...order, reqId: "old", orderNo: "other", payMethod: "WECHAT" },
+  );
+  expect([outcomes, await balanceAt(START)]).toMatchObject([
+    [{ outcome: "duplicate" }, { outcome: "duplicate" }],
+    1,
+  ]);
+});
+
+test.each([
+  [line(1, 5, { occurredAt: null }), "occurredAt is required"],
+  [line(3, 5), "or 1 for ADD or 2 for DEDUCT"],
+  [line("REFUND", 5), "or ADD or DEDUCT for a line of history"],
+  [line(1, 5, { expiresAt: "2030-01-01" }), "expiresAt has no meaning for a line of history"],
+  [line(1, 5, { statementTitle: { fr: "Cadeau" } }), "statementTitle must be text"],
+  [line(1, 5, { statementTitle: "长".repeat(201) }), "statementTitle must be text of up to 200"],
+])("the line of history %j is refused", (fields, message) => {
+  expect(() => decoder.read(fields)).toThrow(message);
 });

@@ -5,16 +5,17 @@ import { type Opening, openingKeyOf } from "../decide/opening.js";
 
 export type NumberedLine = TakeoverLine & { line: number };
 
-/** A row of `import_line`. It is a balance if its type is IMPORT, and only a reqId if it has none. */
+/** A row of `import_line`. It is a balance if its type is IMPORT, a line of history if it is HISTORY, and only a reqId if it has none. */
 export interface Staged {
   line: number;
   type: string | null;
   userId: string;
   points: number;
-  /** When a balance expires, or when an order happened. */
+  /** When a balance expires, or when anything else happened. */
   time: number | null;
   reqId: string;
   hasReqId: boolean;
+  /** For a line of history, its title as JSON. */
   terms: string;
   orderNo: string | null;
   note: string | null;
@@ -32,33 +33,83 @@ export async function openStaging(tx: Sql): Promise<void> {
       req_id text COLLATE "C", once_key text COLLATE "C", terms text, order_no text, note text) ON COMMIT DROP`);
 }
 
-export const stage = bulk<NumberedLine>(
+type Row = Partial<Staged> & { onceKey?: string };
+
+function rowOf(it: NumberedLine): Row {
+  const { line } = it;
+  switch (it.kind) {
+    case "reqId":
+      return it;
+    case "balance": {
+      const { userId, balance: points, expiresAt: time } = it;
+      return { line, type: "IMPORT", userId, points, time, onceKey: openingKeyOf(it) };
+    }
+    case "paid": {
+      const { event, point: points, hasReqId } = it;
+      const { type, userId, occurredAt: time, reqId, orderNo, note } = event;
+      const { terms } = asPaid(meaningOf(event), points);
+      return {
+        line,
+        type,
+        userId,
+        points,
+        time,
+        reqId,
+        hasReqId,
+        terms,
+        orderNo,
+        note,
+        onceKey: businessKeyOf(event),
+      };
+    }
+    case "history": {
+      const { userId, point: points, occurredAt: time, reqId, orderNo, note, statementTitle } = it;
+      return {
+        line,
+        type: "HISTORY",
+        userId,
+        points,
+        time,
+        reqId,
+        terms: JSON.stringify(statementTitle),
+        orderNo,
+        note,
+      };
+    }
+  }
+}
+
+const insertRows = bulk<Row>(
   {
-    line: ["bigint", ({ line }) => line],
-    points: ["bigint", (it) => (it.kind === "paid" ? it.point : it.kind === "balance" ? it.balance : null)],
-    time: [
-      "timestamptz",
-      (it) => (it.kind === "paid" ? it.event.occurredAt : it.kind === "balance" ? it.expiresAt : null),
-    ],
-    has_req_id: ["bigint", (it) => Number(it.kind === "paid" && it.hasReqId)],
-    type: ["text", (it) => (it.kind === "paid" ? it.event.type : it.kind === "balance" ? "IMPORT" : null)],
-    user_id: [
-      "text",
-      (it) => (it.kind === "paid" ? it.event.userId : it.kind === "balance" ? it.userId : null),
-    ],
-    req_id: ["text", (it) => (it.kind === "paid" ? it.event.reqId : it.kind === "reqId" ? it.reqId : null)],
-    once_key: [
-      "text",
-      (it) =>
-        it.kind === "paid" ? businessKeyOf(it.event) : it.kind === "balance" ? openingKeyOf(it) : null,
-    ],
-    terms: ["text", (it) => (it.kind === "paid" ? asPaid(meaningOf(it.event), it.point).terms : null)],
-    order_no: ["text", (it) => (it.kind === "paid" ? it.event.orderNo : null)],
-    note: ["text", (it) => (it.kind === "paid" ? it.event.note : null)],
+    line: ["bigint", (row) => row.line],
+    points: ["bigint", (row) => row.points],
+    time: ["timestamptz", (row) => row.time],
+    has_req_id: ["bigint", (row) => Number(row.hasReqId ?? false)],
+    type: ["text", (row) => row.type],
+    user_id: ["text", (row) => row.userId],
+    req_id: ["text", (row) => row.reqId],
+    once_key: ["text", (row) => row.onceKey],
+    terms: ["text", (row) => row.terms],
+    order_no: ["text", (row) => row.orderNo],
+    note: ["text", (row) => row.note],
   },
   `INSERT INTO import_line SELECT line, points, time, has_req_id = 1, type, user_id, req_id, once_key, terms, order_no, note
    FROM given`,
 );
+
+export function stage(tx: Sql, lines: NumberedLine[]): Promise<unknown> {
+  return insertRows(tx, lines.map(rowOf));
+}
+
+/**
+ * SQL for the lines of history, each with its `key`. That is made of the user, the points, and the reqId or else the time.
+ * Lines that are equal in those are numbered, since the older system did apply each of them. The spelling is stored.
+ */
+export const HISTORY = `(
+  SELECT *, concat_ws(':', 'HISTORY', user_id, points, nth || name) COLLATE "C" AS key FROM (
+    SELECT *, row_number() OVER (PARTITION BY user_id, points, name ORDER BY time, line) AS nth FROM (
+      SELECT *, coalesce(':' || req_id, '@' || ${epochMs("time")}) AS name FROM import_line WHERE type = 'HISTORY') AS named
+  ) AS numbered) AS line`;
 
 /** Adds a balance line to its user's opening. A user's lines come in order of time. */
 export function addTo(opening: Opening, { time, points }: Staged): void {

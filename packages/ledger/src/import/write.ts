@@ -1,10 +1,11 @@
 import type { Earning } from "@points-ledger/events";
 import { type Database, pagesOf, rerunningRaces, type Sql, type Transaction } from "@points-ledger/postgres";
+import type { HistoryLine } from "../decide/history.js";
 import type { Opening } from "../decide/opening.js";
 import type { Posting } from "../decide/posting.js";
 import type { Ledger } from "../ledger.js";
 import { recordAppliedElsewhere } from "../store/keys.js";
-import { addTo, STAGED, type Staged } from "./staging.js";
+import { addTo, HISTORY, STAGED, type Staged } from "./staging.js";
 
 /** So that this process decides one page while PostgreSQL writes the others. */
 const PAGES_AT_ONCE = 3;
@@ -26,6 +27,7 @@ export interface Written {
   users: number;
   points: number;
   paid: number;
+  history: number;
   reqIds: number;
   /** Lines that the ledger came to contradict after the file was checked. */
   conflicts: number[];
@@ -38,9 +40,18 @@ interface Item {
 
 /** Many transactions. Each user, order and reqId has its own key, so an import that was interrupted can run again. */
 export async function* writeStaged(staging: Sql, writer: Writer): AsyncGenerator<Written> {
+  const allButHistory = `SELECT ${STAGED} FROM import_line AS line WHERE type IS DISTINCT FROM 'HISTORY'
+    ORDER BY user_id, type <> 'IMPORT', line.time, CASE WHEN type IS NULL THEN req_id END, line`;
+  yield* writePages(wholeUsers(staging, allButHistory), writer);
+  // Afterwards, because a line that is also a paid order is left out.
+  const history = `SELECT ${STAGED}, key, nth FROM ${HISTORY} ORDER BY user_id, line.time, line.line`;
+  yield* writePages(wholeUsers(staging, history), writer);
+}
+
+async function* writePages(pages: AsyncIterable<Staged[]>, writer: Writer): AsyncGenerator<Written> {
   const writing: Promise<Written>[] = [];
   try {
-    for await (const page of wholeUsers(staging)) {
+    for await (const page of pages) {
       const written = writePage(writer, page);
       written.catch(() => {});
       if (writing.push(written) === PAGES_AT_ONCE) yield await (writing.shift() as Promise<Written>);
@@ -53,10 +64,8 @@ export async function* writeStaged(staging: Sql, writer: Writer): AsyncGenerator
 }
 
 /** Pages that part no user's balances, and as far as they can, no user's orders: each account is then written once. */
-async function* wholeUsers(staging: Sql): AsyncGenerator<Staged[]> {
+async function* wholeUsers(staging: Sql, select: string): AsyncGenerator<Staged[]> {
   let rest: Staged[] = [];
-  const select = `SELECT ${STAGED} FROM import_line AS line
-    ORDER BY user_id, type <> 'IMPORT', line.time, CASE WHEN type IS NULL THEN req_id END, line`;
   for await (const fetched of pagesOf<Staged>(staging, select)) {
     const page = rest.concat(fetched);
     const last = page.at(-1) as Staged;
@@ -68,8 +77,18 @@ async function* wholeUsers(staging: Sql): AsyncGenerator<Staged[]> {
 }
 
 async function writePage({ db, ledger, clock, actor, wake }: Writer, page: Staged[]): Promise<Written> {
-  const written: Written = { lines: page.length, users: 0, points: 0, paid: 0, reqIds: 0, conflicts: [] };
-  const reqIds = page.flatMap(({ type, reqId }) => (type === null ? reqId : []));
+  const written: Written = {
+    lines: page.length,
+    users: 0,
+    points: 0,
+    paid: 0,
+    history: 0,
+    reqIds: 0,
+    conflicts: [],
+  };
+  const reqIds = page.flatMap(({ type, reqId }) =>
+    type === null || type === "HISTORY" ? (reqId ?? []) : [],
+  );
   if (reqIds.length > 0) {
     const recorded = await rerunningRaces(() =>
       db.transaction((tx) => recordAppliedElsewhere(tx, reqIds, clock())),
@@ -91,7 +110,7 @@ async function writePage({ db, ledger, clock, actor, wake }: Writer, page: Stage
       const { line, posting } = items[index] as Item;
       if (outcome.outcome === "conflict") written.conflicts.push(line);
       if (outcome.outcome !== "applied") continue;
-      written[posting.kind === "opening" ? "users" : "paid"]++;
+      written[posting.kind === "opening" ? "users" : posting.kind === "history" ? "history" : "paid"]++;
       written.points += outcome.point ?? 0;
     }
     items = items.filter((_, index) => outcomes[index]?.outcome === "deferred");
@@ -110,9 +129,17 @@ function itemsOf(page: Staged[], actor: string | undefined): Item[] {
         items.push({ line, posting: { kind: "opening", opening, actor } });
       }
       addTo(opening, row);
-    } else if (type !== null) items.push({ line, posting: postingOfPaid(row, actor) });
+    } else if (type === "HISTORY")
+      items.push({ line, posting: { kind: "history", line: historyOf(row), actor } });
+    else if (type !== null) items.push({ line, posting: postingOfPaid(row, actor) });
   }
   return items;
+}
+
+function historyOf(row: Staged): HistoryLine {
+  const { key, nth, userId, points, time, reqId, orderNo, note, terms } = row as Staged & HistoryLine;
+  const statementTitle = terms ? JSON.parse(terms) : undefined;
+  return { key, nth, userId, points, time, reqId: reqId ?? undefined, orderNo, note, statementTitle };
 }
 
 function postingOfPaid(

@@ -1,4 +1,5 @@
 // An entry as it leaves the ledger, in an export and on the change feed. Its fields are promised: see docs/exporting.md.
+import type { StatementTitle } from "@points-ledger/events";
 import type { EntryType } from "../decide/facts.js";
 
 export interface ExportedEntry {
@@ -22,6 +23,8 @@ export interface ExportedEntry {
   payMethod: string | null;
   stationId: string | null;
   action: string | null;
+  statementTitle: StatementTitle | null;
+  reportCategory: string | null;
   imported: number | null;
 }
 
@@ -40,6 +43,10 @@ function stationOf(entry: string): string {
 /** SQL for the station of `entry`. A refund has that of what it undoes. */
 export const STATION: string = `CASE entry.type WHEN 'REFUND' THEN (SELECT ${stationOf("target")} FROM ${TARGET})
   ELSE ${stationOf("entry")} END`;
+
+/** SQL for the category of `entry`. A refund has that of what it undoes, and the end of a hold that of the hold. */
+export const CATEGORY: string = `CASE WHEN entry.ref_seq IS NULL THEN entry.detail ->> 'reportCategory'
+  ELSE (SELECT target.detail ->> 'reportCategory' FROM ${TARGET}) END`;
 
 function iso(column: string): string {
   return `to_char(${column} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
@@ -69,6 +76,8 @@ const FIELDS: Record<keyof ExportedEntry, string> = {
   payMethod: term("payMethod", "CHARGING"),
   stationId: STATION,
   action: term("action", "ACTION"),
+  statementTitle: "detail -> 'statementTitle'",
+  reportCategory: CATEGORY,
   imported: "(detail -> 'imported')::bigint",
 };
 

@@ -70,6 +70,12 @@ function* obstacleTo(
 function* capture(turn: Turn<Capture>, hold: Entry): Reading<Outcome> {
   const { event, account } = turn;
   const held = yield* release(account, hold, event.point);
-  const detail = { of: event.refReqId, stationId: event.stationId ?? hold.detail?.stationId };
+  const { stationId, statementTitle, reportCategory } = hold.detail ?? {};
+  const detail = {
+    of: event.refReqId,
+    stationId: event.stationId ?? stationId,
+    statementTitle,
+    reportCategory,
+  };
   return applied(record(turn, held - event.point, detail, { refSeq: hold.seq, held: 0 - held }));
 }
