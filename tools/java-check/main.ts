@@ -8,13 +8,20 @@ import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { PointsProcess, runPoints } from "@points-ledger/test-kit/points-process";
 import { startMailSink, startMariaDb, startServers } from "@points-ledger/test-kit/servers";
+import { reservePort } from "@points-ledger/test-kit/servers/ports";
 import { findExecutable, locateProgram } from "@points-ledger/test-kit/servers/programs";
 import { waitUntil } from "@points-ledger/test-kit/servers/wait-until";
 import mysql from "mysql2/promise";
 import pg from "pg";
 
 const run = promisify(execFile);
-const SOURCES = ["../../examples/java/PointsOutbox.java", "OrderService.java"];
+const EXAMPLES = ["PointsOutbox", "ChargingService", "BalanceColumn"];
+const SOURCES = [
+  ...EXAMPLES.map((name) => `../../examples/java/${name}.java`),
+  "OrderService.java",
+  "Payments.java",
+];
+const TOKEN = "the-secret-of-the-java-check";
 const PATIENCE_MS = 60_000;
 
 /** As an older Java service has it, in a character set that holds neither Chinese nor emoji. */
@@ -28,7 +35,7 @@ function debianJar(name: string, apt: string): Promise<string> {
   return locateProgram({
     name: path,
     apt,
-    brew: "nothing: this check needs Debian's JDBC drivers",
+    brew: "nothing: this check needs Debian's Java libraries",
     find: () => (existsSync(path) ? path : undefined),
   });
 }
@@ -41,15 +48,27 @@ async function compile(): Promise<string> {
     brew: "openjdk",
     find: () => findExecutable(["javac"], []),
   });
-  const drivers = [
+  const libraries = [
     await debianJar("mariadb-java-client.jar", "libmariadb-java"),
     await debianJar("postgresql.jar", "libpostgresql-jdbc-java"),
+    await debianJar("gson.jar", "libgoogle-gson-java"),
+    await debianJar("amqp-client.jar", "librabbitmq-client-java"),
+    await debianJar("slf4j-api.jar", "libslf4j-java"),
   ];
   const classes = await mkdtemp(join(tmpdir(), "points-java-"));
   cleanUps.push(() => rm(classes, { recursive: true }));
-  const options = ["--release", "8", "-encoding", "UTF-8", "-Xlint:all,-options", "-Werror", "-d", classes];
-  await run(javac, [...options, ...SOURCES], { cwd: import.meta.dirname });
-  return [classes, ...drivers].join(delimiter);
+  const options = [
+    "--release",
+    "8",
+    "-encoding",
+    "UTF-8",
+    "-Xlint:all,-options,-path",
+    "-Werror",
+    "-d",
+    classes,
+  ];
+  await run(javac, [...options, "-cp", libraries.join(delimiter), ...SOURCES], { cwd: import.meta.dirname });
+  return [classes, ...libraries].join(delimiter);
 }
 
 async function migrate(url: string, ...options: string[]): Promise<void> {
@@ -84,26 +103,32 @@ async function check(): Promise<void> {
     },
   ];
   await migrate(servers.postgres.url);
-  for (const { name, driver, url, type } of services) {
-    await migrate(url.href, "--producer-only");
-    const env = { ...process.env, DB_USER: url.username, DB_PASSWORD: url.password };
-    await run(
-      "java",
-      ["-cp", classPath, "OrderService", `jdbc:${driver}://${url.host}${url.pathname}`, name, ...type],
-      { env },
-    );
+  const java = (
+    { driver, url }: (typeof services)[number],
+    main: string,
+    args: string[],
+    env = {},
+  ): Promise<unknown> =>
+    run("java", ["-cp", classPath, main, `jdbc:${driver}://${url.host}${url.pathname}`, ...args], {
+      env: { ...process.env, DB_USER: url.username, DB_PASSWORD: url.password, ...env },
+    });
+  for (const service of services) {
+    await migrate(service.url.href, "--producer-only");
+    await java(service, "OrderService", [service.name, ...service.type]);
   }
 
+  const api = `127.0.0.1:${await reservePort()}`;
+  const feed = { AMQP_URL: servers.rabbit.url, AMQP_CHANGES_EXCHANGE: "points.changes" };
   const points = new PointsProcess("run", {
     DATABASE_URL: servers.postgres.url,
-    AMQP_URL: servers.rabbit.url,
+    ...feed,
     REDIS_URL: servers.redis.url,
     OUTBOX_URLS: services.map(({ url }) => url).join(),
     SMTP_URL: mail.url,
     ALERT_FROM: "points@example.com",
     ALERT_TO: "on-call@example.com",
-    API_TOKENS: "java:read:a-secret-that-nobody-uses",
-    API_LISTEN: "127.0.0.1:0",
+    API_TOKENS: `java:write:${TOKEN}`,
+    API_LISTEN: api,
     HEALTH_LISTEN: "127.0.0.1:0",
   });
   cleanUps.push(() => points.stop());
@@ -116,6 +141,26 @@ async function check(): Promise<void> {
     deepStrictEqual(Object.fromEntries(rows.map((row) => [row.user_id, row.balance])), expected);
   }, AbortSignal.timeout(PATIENCE_MS));
   console.log("Only the committed events were applied:", expected);
+
+  for (const [index, service] of services.slice(0, 2).entries()) {
+    // As doubles, it and the id after it are equal.
+    const userId = `${index + 1}234567890123456780`;
+    await fetch(`http://${api}/v1/events`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${TOKEN}` },
+      body: JSON.stringify({ type: "ADD", reqId: userId, userId, point: 1_000 }),
+    });
+    const { stdout } = await runPoints(["export", "balances", "--json"], {
+      DATABASE_URL: servers.postgres.url,
+    });
+    await java(service, "Payments", [userId], {
+      ...feed,
+      API_URL: `http://${api}`,
+      API_TOKEN: TOKEN,
+      BALANCES: stdout,
+    });
+    console.log(`On ${service.name}, the balance column followed a hold, a capture, an earn and a refund.`);
+  }
 }
 
 try {
