@@ -1,14 +1,16 @@
 // Runs the recipes of docs/beside.md, as that page has them.
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { POINTS_BIN } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { schedulerOf } from "@points-ledger/test-kit/roles";
+import { POSTGRES } from "@points-ledger/test-kit/servers/postgres";
+import { locateProgram } from "@points-ledger/test-kit/servers/programs";
 import { createSite, TOKENS } from "@points-ledger/test-kit/site";
 import { DateTime } from "luxon";
 import pg from "pg";
@@ -117,7 +119,7 @@ test("a nightly load of a warehouse, and a ranking from it", async () => {
   for (const time of Object.values<Date>(days[0])) {
     const DAY = DateTime.fromJSDate(time, { zone: site.settings().TIME_ZONE }).toISODate();
     const env = {
-      PATH: process.env.PATH,
+      PATH: [dirname(realpathSync(await locateProgram(POSTGRES))), process.env.PATH].join(delimiter),
       NODE: process.execPath,
       POINTS: POINTS_BIN,
       DAY,

@@ -12,6 +12,7 @@ test("export prints CSV that a spreadsheet leaves alone, and JSON Lines that are
   for (const event of [
     { ...charge, stationId: '西湖站;"A"' },
     { type: "DEDUCT", reqId: "-1", userId, point: 4 },
+    { type: "FREEZE", reqId: "f", userId, note: "fraud" },
   ])
     await intake.submit({ via: "queue", bytes: bytesOf(event) });
   const run = (options: string) => runPoints(`export ${options}`.split(" "), site.env);
@@ -25,9 +26,17 @@ test("export prints CSV that a spreadsheet leaves alone, and JSON Lines that are
   expect(parse(csv.stdout, { bom: true, columns: true })).toMatchObject([
     { userId: `'${userId}`, reqId: "'=1+1", orderNo: "'007", amount: "30.5", stationId: '西湖站;"A"' },
     { reqId: "'-1", change: "-4", balance: "26", orderNo: "" },
+    { type: "FREEZE", change: "0" },
   ]);
   expect(json).toMatchObject({ code: 0, stderr: "Exported 1 row.\n" });
-  expect(JSON.parse(json.stdout)).toMatchObject({ userId, balance: 26, held: 0, pending: 0, seq: 2 });
+  expect(JSON.parse(json.stdout)).toMatchObject({
+    userId,
+    balance: 26,
+    held: 0,
+    pending: 0,
+    status: "frozen",
+    seq: 3,
+  });
   expect(empty.stdout).toBe("\uFEFFuserId,points,expiresAt\r\n");
 });
 

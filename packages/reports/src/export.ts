@@ -13,7 +13,15 @@ import { allowScansByTime, WRITTEN_BETWEEN } from "./totals.js";
 
 export const EXPORT_COLUMNS = {
   entries: EXPORTED_FIELDS,
-  balances: ["userId", "balance", "held", "pending", "expiring", "seq"] satisfies (keyof ExportedBalance)[],
+  balances: [
+    "userId",
+    "balance",
+    "held",
+    "pending",
+    "status",
+    "expiring",
+    "seq",
+  ] satisfies (keyof ExportedBalance)[],
   expiries: ["userId", "points", "expiresAt"] satisfies (keyof ExportedExpiry)[],
 };
 

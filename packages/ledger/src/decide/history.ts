@@ -21,17 +21,17 @@ export interface HistoryLine {
 
 export function recordHistory(set: WorkingSet, line: HistoryLine, now: number, actor?: string): Outcome {
   const { key, nth, userId, points, time, reqId, orderNo, note, statementTitle } = line;
-  if (set.entry(key)) return { outcome: "duplicate", firstReqId: key };
+  const account = set.account(userId);
+  // Nothing may be stored of an erased user.
+  if (set.entry(key) || account.marks?.erased) return { outcome: "duplicate", firstReqId: key };
   // The statement has it already, as a paid order or as an event that the ledger applied.
   if (reqId !== undefined && nth === 1 && set.entry(reqId)?.userId === userId)
     return { outcome: "duplicate", firstReqId: reqId };
   const detail = { imported: points, of: reqId, statementTitle };
   const eventTime = Math.min(time, now);
-  set
-    .account(userId)
-    .enter(
-      { type: "IMPORT", reqId: key, terms: "{}", point: 0, eventTime, orderNo, note, actor, detail },
-      now,
-    );
+  account.enter(
+    { type: "IMPORT", reqId: key, terms: "{}", point: 0, eventTime, orderNo, note, actor, detail },
+    now,
+  );
   return { outcome: "applied" };
 }

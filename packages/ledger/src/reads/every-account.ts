@@ -1,6 +1,7 @@
 // Every account as it is now, for an export. `tx` must see one snapshot throughout.
 import { END } from "@points-ledger/balance";
 import { pagesOf, type Sql } from "@points-ledger/postgres";
+import type { AccountStatus } from "../decide/account.js";
 import type { AccountRow } from "../decide/facts.js";
 import { WorkingSet } from "../decide/working-set.js";
 import { ACCOUNT } from "../store/accounts.js";
@@ -15,6 +16,7 @@ export interface ExportedBalance {
   balance: number;
   held: number;
   pending: number;
+  status: AccountStatus;
   expiring: number;
   seq: number;
 }
@@ -27,8 +29,8 @@ export interface ExportedExpiry {
 
 export function everyBalance(tx: Sql, now: number): AsyncGenerator<ExportedBalance[]> {
   // biome-ignore lint/correctness/useYield: catching up has read all that it needs
-  return lookAtAll(tx, now, "true", function* ({ userId, balance, held, pending, points, stored }) {
-    return [{ userId, balance, held, pending, expiring: points.expiring, seq: stored.seq }];
+  return lookAtAll(tx, now, "true", function* ({ userId, balance, held, pending, status, points, stored }) {
+    return [{ userId, balance, held, pending, status, expiring: points.expiring, seq: stored.seq }];
   });
 }
 
