@@ -8,6 +8,7 @@ import {
 } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import type { Outlet } from "./outlet.js";
+import { SendWindow } from "./send-window.js";
 
 /** With one batch more, this bounds the entries in memory, however long the backlog is. */
 const PAGE = 1_000;
@@ -16,16 +17,16 @@ const FREEING = ["RELEASE", "CAPTURE", "REFUND"];
 
 /** Publishes the entries that the ledger's transactions have left in `point_feed_batch`. */
 export class EntryFeed {
-  /** After a failure it tries one batch at a time: what one listener's queue refuses, the others get again and again. */
-  private page = PAGE;
+  private readonly sending = new SendWindow(PAGE);
 
   constructor(private readonly db: Database) {}
 
-  /** True if more may be waiting. Throws if the broker did not take them all. */
+  /** True if more may be waiting. Throws if the broker took none. */
   async runOnce(outlet: Outlet, windowNow: () => NoticeWindow): Promise<boolean> {
     if (!(await hasFeedBatches(this.db))) return false;
+    const page = this.sending.size;
     const batches = await this.db.transaction(async (tx) => {
-      const claimed = await claimFeedBatches(tx, this.page, windowNow().now, outlet.leaseMs);
+      const claimed = await claimFeedBatches(tx, page, windowNow().now, outlet.leaseMs);
       const changes = claimed.flatMap(({ changes }) => changes);
       const freed = changes.filter(({ type, point }) => point > 0 && FREEING.includes(type));
       // A window from after the claim, so that it reaches as far as any sweep that could not yet see these entries.
@@ -39,20 +40,17 @@ export class EntryFeed {
     });
     if (batches.length === 0) return false;
 
-    const failures = await Promise.all(
-      batches.map(async ({ changes }) => {
-        const sends = changes.map((change) => outlet.publish(`entry.${change.type}`, change.reqId, change));
-        return (await Promise.all(sends)).find(Boolean);
-      }),
+    const changes = batches.flatMap(({ changes }) => changes);
+    const { confirmed, failure } = await this.sending.send(changes, (change) =>
+      outlet.publish(`entry.${change.type}`, change.reqId, change),
     );
-    const published = batches.flatMap(({ id }, index) => (failures[index] ? [] : id));
-    const failed = batches.flatMap(({ id }, index) => (failures[index] ? id : []));
-    await this.db.transaction((tx) => settleFeedBatches(tx, published, failed));
+    const rest = batches.map(({ id, changes }) => ({
+      id,
+      changes: changes.filter((one) => !confirmed.has(one)),
+    }));
+    await this.db.transaction((tx) => settleFeedBatches(tx, rest));
 
-    const failure = failures.find(Boolean);
-    const wasCutShort = batches.reduce((sum, { changes }) => sum + changes.length, 0) >= this.page;
-    this.page = failure ? 1 : PAGE;
-    if (failure) throw new Error(failure.error);
-    return wasCutShort || batches.length >= MOST_BATCHES_CLAIMED;
+    if (failure && confirmed.size === 0) throw new Error(failure.error);
+    return !failure && (changes.length >= page || batches.length >= MOST_BATCHES_CLAIMED);
   }
 }

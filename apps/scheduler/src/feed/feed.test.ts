@@ -157,6 +157,34 @@ test("a feed that the broker refuses holds up no event, and on-call is told", as
   await settled();
 });
 
+test.each([
+  ["entries", "entry.*"],
+  ["notices", "expiring"],
+])(
+  "a full listener does not flood the others with %s, and gets them all once it has room",
+  async (_, key) => {
+    const { site, exchange, on, rabbit, submit, listen, settled, expiring } = await feeding();
+    const { received } = await listen(key);
+    const capped = { exclusive: true, arguments: { "x-max-length": 50, "x-overflow": "reject-publish" } };
+    const { queue } = await rabbit.channel.assertQueue("", capped);
+    await rabbit.channel.bindQueue(queue, exchange, key);
+    await site.openIntake(on);
+    await submit(...times(300, (n) => expiring(`r${n}`, `u${n}`, 1, 3)));
+    const scheduler = await schedulerOf(site);
+    // Five tries in a row have failed by then.
+    await expect.poll(async () => (await scheduler.problems()).join()).toContain("keeps failing");
+    expect(received.length).toBeLessThan(350);
+
+    const caughtUp = new Set();
+    await rabbit.channel.consume(queue, ({ properties }) => caughtUp.add(properties.messageId), {
+      noAck: true,
+    });
+    await expect.poll(() => caughtUp.size).toBe(300);
+    await settled();
+    expect(received.length).toBeLessThan(3 * 300);
+  },
+);
+
 test("a scheduler that cannot look for notices is not ready, although none is seen to wait", async () => {
   const { site, on, submit, listen, expiring } = await feeding();
   const notices = await listen("expiring");

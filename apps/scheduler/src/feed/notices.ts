@@ -9,6 +9,7 @@ import {
 } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import type { Outlet } from "./outlet.js";
+import { SendWindow } from "./send-window.js";
 
 /** Also the most notices that a crash can repeat. */
 const PAGE = 500;
@@ -18,11 +19,11 @@ const PURGE_PAGE = 5_000;
 export class ExpiryNotices {
   /** Kept until PostgreSQL has been told, so that an outage of it sends none of them twice. */
   private confirmed: Notice[] = [];
-  private page = PAGE;
+  private readonly sending = new SendWindow(PAGE);
 
   constructor(private readonly db: Database) {}
 
-  /** True if there may be more to do. Throws if the broker did not take them all. */
+  /** True if there may be more to do. Throws if the broker took none. */
   async runOnce(outlet: Outlet, windowNow: () => NoticeWindow): Promise<boolean> {
     await this.record();
     // The sweep waits for the sending. So at a year's end, one user's fresh notice is never behind a million others.
@@ -34,31 +35,30 @@ export class ExpiryNotices {
     return (await this.db.transaction((tx) => purgeNotices(tx, windowNow(), PURGE_PAGE))) === PURGE_PAGE;
   }
 
-  /** True if it found a full page. */
+  /** True if more may be waiting. */
   private async send(outlet: Outlet, window: NoticeWindow): Promise<boolean> {
-    const { page } = this;
+    const page = this.sending.size;
     const { claimed, notices } = await this.db.transaction((tx) =>
       claimNotices({ db: this.db, tx, window }, page, outlet.leaseMs),
     );
-    const failures = await Promise.all(
-      notices.map(({ userId, day, points, expiresAt, told }) =>
+    const { confirmed, failure } = await this.sending.send(
+      notices,
+      ({ userId, day, points, expiresAt, told }) =>
         // A correction must not be dropped as a repeat.
         outlet.publish("expiring", `expiring:${day}${told === null ? "" : `+${points}`}:${userId}`, {
           userId,
           points,
           expiresAt: new Date(expiresAt).toISOString(),
         }),
-      ),
     );
-    this.confirmed = notices.filter((_, index) => !failures[index]);
+    this.confirmed = [...confirmed];
     await this.record();
 
-    const failure = failures.find(Boolean);
-    this.page = failure ? 1 : PAGE;
     if (!failure) return claimed === page;
-    const failed = notices.filter((_, index) => failures[index]);
+    const failed = notices.filter((notice) => !confirmed.has(notice));
     await this.db.transaction((tx) => freeNotices(tx, failed));
-    throw new Error(failure.error);
+    if (confirmed.size === 0) throw new Error(failure.error);
+    return true;
   }
 
   private async record(): Promise<void> {

@@ -46,11 +46,25 @@ export function claimFeedBatches(
   );
 }
 
-/** Deletes the batches that the broker has confirmed, and frees the others for the next try. */
-export async function settleFeedBatches(tx: Sql, published: number[], failed: number[]): Promise<void> {
-  await tx.query(
-    `WITH freed AS (UPDATE point_feed_batch SET leased_until = NULL WHERE id = ANY($2))
-     DELETE FROM point_feed_batch WHERE id = ANY($1)`,
-    [published, failed],
-  );
+/** Leaves in each batch only the changes given, which the broker has not confirmed, and frees it for the next try. */
+export async function settleFeedBatches(tx: Sql, rest: FeedBatch[]): Promise<void> {
+  const done = rest.filter(({ changes }) => changes.length === 0).map(({ id }) => id);
+  await Promise.all([
+    tx.query("DELETE FROM point_feed_batch WHERE id = ANY($1)", [done]),
+    keepOnly(
+      tx,
+      rest.flatMap(({ id, changes }) => changes.map(({ userId, seq }) => ({ id, userId, seq }))),
+    ),
+  ]);
 }
+
+const keepOnly = bulk<EntryName & { id: number }>(
+  {
+    id: ["bigint", ({ id }) => id],
+    user_id: ["text", ({ userId }) => userId],
+    seq: ["bigint", ({ seq }) => seq],
+  },
+  `UPDATE point_feed_batch AS batch SET (leased_until, size, user_ids, seqs) = (
+     SELECT NULL::timestamptz, count(*), array_agg(user_id), array_agg(seq) FROM given WHERE given.id = batch.id)
+   WHERE id = ANY(ARRAY(SELECT DISTINCT id FROM given))`,
+);
