@@ -10,6 +10,7 @@ import {
 import {
   assertMigrated,
   type Database,
+  type DatabaseOptions,
   openDatabase,
   ServerClock,
   type TableSet,
@@ -53,11 +54,14 @@ export async function withDatabase(
     clock: Clock,
     settings: RecordedSettings & Pick<Settings, "MAX_EVENT_AGE">,
   ) => Promise<void>,
-  { waitForEver = false } = {},
+  {
+    waitForEver = false,
+    limits = { patient: true },
+  }: { waitForEver?: boolean; limits?: DatabaseOptions } = {},
 ): Promise<void> {
   const source = sourceOf(command);
   const settings = readSettings(source, ["DATABASE_URL", "LOG_LEVEL", "MAX_EVENT_AGE", ...RECORDED_SETTINGS]);
-  const db = openDatabase(settings.DATABASE_URL, { patient: true });
+  const db = openDatabase(settings.DATABASE_URL, limits);
   const { log } = createContext(settings.LOG_LEVEL, "stderr");
   await waitForDatabase(db, log, waitForEver ? undefined : AbortSignal.timeout(WAIT_FOR_DATABASE_MS));
   await assertMigrated(db, MIGRATIONS_DIR, tables);

@@ -1,11 +1,9 @@
 import { StatementIndexer } from "@points-ledger/inquiry";
 import { purgeActivity } from "@points-ledger/ledger";
-import { openDatabase } from "@points-ledger/postgres";
+import { LONG_STATEMENT_MS, openDatabase } from "@points-ledger/postgres";
 import { type ClosingStep, DayCloser } from "@points-ledger/reports";
 import { type Context, type Loop, startMaintenance } from "@points-ledger/runtime";
 
-/** Adding up a busy day takes far longer than the statements of a batch may. */
-const STATEMENT_LIMIT_MS = 600_000;
 const PURGE_EVERY_MS = 3_600_000;
 /** A statement is right without its index, so that may take its time. */
 const INDEX_EVERY_MS = 5_000;
@@ -18,7 +16,7 @@ export function startSchedulerMaintenance(
   url: string,
   zone: string,
 ): Omit<Loop, "wake"> {
-  const db = openDatabase(url, { statementLimitMs: STATEMENT_LIMIT_MS });
+  const db = openDatabase(url, { statementLimitMs: LONG_STATEMENT_MS });
   const closer = new DayCloser(db, zone, clock);
   const indexer = new StatementIndexer(db, clock);
   const loop = startMaintenance(log, {

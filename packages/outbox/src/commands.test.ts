@@ -160,3 +160,15 @@ test("with the manual's privileges alone, trace finds what waits in an outbox, a
   });
   expect(resent).toMatchObject({ code: 0 });
 });
+
+test("migrate --producer-only gives up behind a lock, so that a service's inserts do not queue behind it", async () => {
+  const { url, query } = await postgresService();
+  await query(
+    "DROP SCHEMA public CASCADE; CREATE SCHEMA public; CREATE TABLE point_migration (table_set text, step int)",
+  );
+  await query("BEGIN; LOCK point_migration IN SHARE MODE");
+  const migrate = () => runPoints(["migrate", "--producer-only"], { DATABASE_URL: url });
+  expect(await migrate()).toMatchObject({ code: 1, stderr: expect.stringContaining("holds a lock") });
+  await query("COMMIT");
+  expect(await migrate()).toMatchObject({ code: 0, stdout: expect.stringContaining("Applied") });
+});

@@ -17,6 +17,8 @@ export interface Database extends Sql {
 
 /** Also bounds how long a frozen process can sit on row locks. */
 const SERVER_TIMEOUT_MS = 5_000;
+/** For a statement that goes through a large table, such as the sum of a busy day. */
+export const LONG_STATEMENT_MS = 600_000;
 /** The client gives up later than the server, so it only does that on a link that has gone silent. */
 const CLIENT_MARGIN_MS = 1_000;
 /** Longer than a batch holds its rows, and than PostgreSQL takes to find a deadlock. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { UsageError } from "@points-ledger/runtime";
+import { pause, UsageError } from "@points-ledger/runtime";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import type { Database } from "./database.js";
 import { sqlState } from "./failures.js";
@@ -10,6 +10,7 @@ import type { Sql } from "./statement.js";
 export type TableSet = "retry" | "ledger";
 
 const MIGRATION_LOCK = 7_046_874_001;
+const LOCK_POLL_MS = 100;
 /** A statement that is only this comment stands for work that SQL cannot do. */
 const STEP_IN_CODE = /^\s*-- in code: (.+?)\s*$/;
 const UNDEFINED_TABLE = "42P01";
@@ -31,7 +32,9 @@ export function migrate(
     if (server?.server_encoding !== "UTF8") {
       throw new Error(`the database's encoding is ${server?.server_encoding}, and events need UTF8`);
     }
-    await tx.query("SELECT pg_advisory_xact_lock($1)", [MIGRATION_LOCK]);
+    // Not by waiting for it, which a connection with a limit on lock waits could not do for long enough.
+    while ((await tx.query("SELECT WHERE pg_try_advisory_xact_lock($1)", [MIGRATION_LOCK])).length === 0)
+      await pause(LOCK_POLL_MS);
     await tx.query(`CREATE TABLE IF NOT EXISTS point_migration (
       table_set text, step int, create_time timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (table_set, step))`);
     const missing = missingSteps(folder, sets, await tx.query<Step>(APPLIED_STEPS));

@@ -4,27 +4,16 @@ import { type Clock, gathered, type Log, UsageError, within } from "@points-ledg
 import { sql } from "drizzle-orm";
 import { drizzle, type NodePgClient, type NodePgDatabase } from "drizzle-orm/node-postgres";
 import type { Pool } from "pg";
+import { limited } from "./limited-pool.js";
 import type { PgClient, ProducerOptions } from "./options.js";
 import { readOptions } from "./settings.js";
 
-/** A host's own pool may have no timeouts at all. */
+/** A host's own pool may wait for a connection for ever. */
 const STATEMENT_DEADLINE_MS = 10_000;
 const CHECK_DEADLINE_MS = 3_000;
 
 export function ormOn(client: PgClient): NodePgDatabase {
   return drizzle({ client: client as NodePgClient });
-}
-
-/** Nothing is prepared on what may be a host's pool, and a statement that hangs gives its connection up. */
-function sqlOn(orm: NodePgDatabase): Sql {
-  const pool = (orm as NodePgDatabase & { $client: Pool }).$client;
-  return {
-    async query(statement, values) {
-      const text = typeof statement === "string" ? statement : statement.text;
-      const query = { text, values, query_timeout: STATEMENT_DEADLINE_MS };
-      return (await pool.query(query)).rows;
-    },
-  };
 }
 
 /** `retry_message`, as the place for sends that failed. */
@@ -60,7 +49,13 @@ export class Fallback {
       await close();
       throw error;
     });
-    return new Fallback(orm, sqlOn(orm), clock.now, close);
+    const pool = limited((orm as NodePgDatabase & { $client: Pool }).$client);
+    const db: Sql = {
+      // Nothing is prepared on what may be a host's pool.
+      query: async (statement, values) =>
+        (await pool.query({ text: typeof statement === "string" ? statement : statement.text }, values)).rows,
+    };
+    return new Fallback(drizzle({ client: pool as NodePgClient }), db, clock.now, close);
   }
 }
 

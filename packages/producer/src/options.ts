@@ -12,7 +12,7 @@ export interface ProducerOptions {
   /** `DATABASE_URL`: where `retry_message` is. Give this or `pool`. */
   databaseUrl?: string;
   /** Your own `pg.Pool`. `close()` leaves it open. */
-  pool?: PgClient;
+  pool?: PgClient & { connect(): Promise<unknown> };
   /** `AMQP_EXCHANGE` */
   exchange?: string;
   /** `AMQP_ROUTING_KEY` */

@@ -260,3 +260,18 @@ describe("in Redis mode", () => {
     expect(await redisAt(url).dbsize()).toBe(0);
   });
 });
+
+test("behind a locked table, the server ends the statements on a host's own pool, whose settings stay as they were", async () => {
+  const site = await createSite();
+  const pool = new pg.Pool({ connectionString: site.db.url, max: 2 });
+  onTestFinished(() => pool.end());
+  const broker = await proxyTo(site.env.AMQP_URL);
+  broker.cut();
+  const producer = await producerOf(site, { databaseUrl: undefined, pool, amqpUrl: broker.url });
+  await site.db.transaction(async (tx) => {
+    await tx.query("SET LOCAL idle_in_transaction_session_timeout = 0; LOCK retry_message");
+    await expect(producer.send(add("locked out", "u"))).rejects.toThrow("statement timeout");
+  });
+  expect(await producer.send(add("stored", "u"))).toMatchObject({ status: "stored" });
+  expect((await pool.query("SHOW statement_timeout")).rows).toEqual([{ statement_timeout: "0" }]);
+});

@@ -1,15 +1,12 @@
 // The program of a simulation's thread. Any message from the API tells it to stop.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { PeriodTooLongError, simulate } from "@points-ledger/ledger";
-import { isFaultOfData, openDatabase } from "@points-ledger/postgres";
+import { isFaultOfData, LONG_STATEMENT_MS, openDatabase } from "@points-ledger/postgres";
 import { InvalidRulesError, parseDraft } from "@points-ledger/rules";
 import { describeError } from "@points-ledger/runtime";
 import { listMistakes } from "@points-ledger/words";
 import type { ErrorCode } from "../errors.js";
 import type { Job, News } from "./simulator.js";
-
-/** Sorting a year of a large ledger is one statement. */
-const STATEMENT_LIMIT_MS = 600_000;
 
 const { url, zone, source, ...period }: Job = workerData;
 const port = parentPort as MessagePort;
@@ -24,7 +21,7 @@ function failureOf(error: unknown): { code: ErrorCode; message: string } {
   return { code: isFaultOfData(error) ? "internal" : "unavailable", message: describeError(error) };
 }
 
-const db = openDatabase(url, { statementLimitMs: STATEMENT_LIMIT_MS });
+const db = openDatabase(url, { statementLimitMs: LONG_STATEMENT_MS });
 try {
   const simulation = await simulate(db, parseDraft(source), period, zone, {
     signal: stop.signal,

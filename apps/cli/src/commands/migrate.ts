@@ -1,5 +1,5 @@
 import { stepsInCode } from "@points-ledger/ledger";
-import { migrate } from "@points-ledger/postgres";
+import { failureKind, LONG_STATEMENT_MS, migrate } from "@points-ledger/postgres";
 import { createContext, UsageError } from "@points-ledger/runtime";
 import type { Command } from "commander";
 import { settingsOf, sourceOf, withDatabase } from "../invocation.js";
@@ -39,8 +39,14 @@ function migratePostgres(command: Command, producerOnly = false): Promise<void> 
       onProgress();
       print(steps === 0 ? "The database is up to date." : `Applied ${plural(steps, "migration")}.`);
     },
-    { waitForEver: true },
-  );
+    // A service's own statements would queue behind a migration that waits for a lock.
+    { waitForEver: true, limits: producerOnly ? { statementLimitMs: LONG_STATEMENT_MS } : undefined },
+  ).catch((error) => {
+    if (failureKind(error) !== "locked") throw error;
+    throw new Error(
+      "another transaction holds a lock on the outbox's tables. Nothing was changed: run this again",
+    );
+  });
 }
 
 async function migrateMySql(command: Command, url: string): Promise<void> {
