@@ -73,6 +73,11 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
     isNoneOf(/^packages\/(retry|reports|intake|inquiry|words)/),
   ],
   [
+    "only what people ask goes through inquiry",
+    /^(packages\/(?!inquiry)|apps\/(retry-job|consumer)\/)/,
+    isNoneOf(/^packages\/inquiry/),
+  ],
+  [
     "words loads nothing but itself, so a browser can run it",
     /^packages\/words\//,
     (found) => found.typeOnly || staysHome(found),
@@ -122,6 +127,28 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
   const governed = IMPORTS.filter(({ file }) => files.test(file));
   expect(governed).not.toEqual([]);
   expect(governed.filter((found) => !allowed(found))).toEqual([]);
+});
+
+test("a package that knows no ledger names none of its tables", () => {
+  const tables = [...read("packages/ledger/src/schema.ts").matchAll(/pgTable\(\s*"(\w+)"/g)].map(
+    ([, name]) => name,
+  );
+  const named = new RegExp(`\\b(${tables.join("|")})\\b`);
+  const files = ["retry", "health", "outbox", "producer", "broker", "runtime"].flatMap((name) =>
+    sourcesIn(`packages/${name}/src`),
+  );
+  expect(tables).toContain("points_change_record");
+  expect(files.filter((file) => named.test(read(file)))).toEqual([]);
+});
+
+test("the ledger's SQL is not handed to a package that knows no ledger", () => {
+  const files = WORKSPACES.flatMap((folder) => sourcesIn(`${folder}/src`));
+  const users = files.filter((file) => /\binLedger\b/.test(read(file)));
+  expect(new Set(users.map(workspaceOf))).toEqual(new Set(["packages/ledger", "packages/inquiry"]));
+  // It is only ever written into a statement, never passed on.
+  expect(
+    users.filter((file) => /[(,] ?inLedger[,)]/.test(read(file).replace(/^import[^;]*;/gm, ""))),
+  ).toEqual([]);
 });
 
 test("the ledger's decisions and rules read no clock, dice or environment", () => {

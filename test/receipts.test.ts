@@ -48,13 +48,13 @@ async function siteWithQueue(queueArguments = {}, env = {}) {
 test("a purge under traffic: what was confirmed or in the outbox is applied once, counted and reported", async () => {
   const { site, rabbit, queue, sink, sendAll, insert, count, recovered, unreceipted, statesOf } =
     await siteWithQueue();
+  await insert(add("outbox", "7"));
+  await insert("not JSON");
+  await expect.poll(() => count("retry_message WHERE status = 1")).toBe(2);
   await sendAll([
     ...times(300, (n) => add(`sent-${n}`, "7")),
     { ...add("later", "v"), deliverAt: "2099-01-01" },
   ]);
-  await insert(add("outbox", "7"));
-  await insert("not JSON");
-  await expect.poll(() => count("retry_message WHERE status = 1")).toBe(2);
   expect(await statesOf("sent-5")).toEqual(["sent"]);
   await rabbit.channel.purgeQueue(queue);
 

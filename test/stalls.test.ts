@@ -158,7 +158,7 @@ test("an unbound queue, until a message comes through it again", async () => {
   await rabbit.channel.unbindQueue(...binding);
   expect((await producer.send(add("returned", "u"))).status).toBe("stored");
   expect(await overview()).toMatchObject({ problems: ["sends_refused"] });
-  expect(await mailed("refuses sends")).toContain("no queue is bound");
+  expect(await mailed("refuses sends")).toMatch(/no queue is bound.*binds the queue again/s);
   expect(await consumer.readiness()).toEqual([]);
 
   await rabbit.channel.bindQueue(...binding);

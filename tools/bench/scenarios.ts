@@ -108,7 +108,7 @@ const PRODUCT_EVENTS = 200_000;
 /** Each of four consumers compiles its own code, which a shorter run would mostly measure. */
 const SHARED_EVENTS = 500_000;
 const PACED_SECONDS = 10;
-/** The default `RECEIPT_WAIT`. From then on, the rows that have no receipt yet are looked up and written once more. */
+/** The default `RECEIPT_WAIT`. From then on, the retry job also looks up what it has sent. */
 const RECEIPTS_BEGIN_MS = 60_000;
 
 export function scenarios(

@@ -1,5 +1,6 @@
 import { createDecoder } from "@points-ledger/events";
-import { ledgerLookUp, trace } from "@points-ledger/inquiry";
+import { trace } from "@points-ledger/inquiry";
+import { ledgerLookUp } from "@points-ledger/ledger";
 import {
   claimDue,
   everyRow,
@@ -149,9 +150,7 @@ test("copies and sent rows are kept for 7 days, and for as long as they are miss
   site.context.jump(7 * DAY - 60_000);
   expect(await receipts.purgeOnce()).toBe(false);
   site.context.jump(120_000);
-  await receipts.purgeOnce();
-  expect((await rows()).map(([reqId]) => reqId)).toEqual(["missing-row", null]);
-  expect(await db.query("SELECT req_ids FROM message_copy")).toEqual([{ req_ids: ["missing"] }]);
+  expect(await receipts.purgeOnce()).toBe(false);
 
   const traced = async (key) =>
     (await trace(db, key, 0)).timeline.map(({ reqId, state }) => `${reqId} ${state}`);
@@ -162,6 +161,74 @@ test("copies and sent rows are kept for 7 days, and for as long as they are miss
     ["missing sent", "untried queued"],
     [],
   ]);
+
+  // No consumer has ever said how far it has got.
+  await receipts.checkOnce();
+  await receipts.purgeOnce();
+  expect(await rows()).toEqual([
+    ["missing-row", 0, "lost"],
+    [null, 0, null],
+    ["missing", 0, "lost"],
+  ]);
+  expect(await db.query("SELECT FROM message_copy")).toEqual([]);
+});
+
+test("two sent rows of one lost message do not vouch for each other", async () => {
+  const { db, check, rows } = await openReceipts();
+  await db.query("INSERT INTO retry_message (content, status, req_id) VALUES ($1, 1, 'r'), ($1, 1, 'r')", [
+    JSON.stringify(add("r", "u")),
+  ]);
+  await check();
+  expect(await rows()).toEqual([
+    ["r", 0, "lost"],
+    ["r", 0, "lost"],
+  ]);
+});
+
+test("an invalid event that is sent again mended needs no person, unless its reqId was only reused", async () => {
+  const { site, db, receipts, arrive, rows } = await openReceipts();
+  await arrive(add("reused before", "u"));
+  site.context.jump(1_000);
+  for (const reqId of ["mended", "reused before", "another user's", "unmended"])
+    await arrive(add(reqId, "u", "five"));
+  await arrive({ reqId: "no user", type: "ADD", point: 5 });
+  for (const event of [add("mended", "u", 5), add("another user's", "v"), add("no user", "w")])
+    await arrive(event);
+  await receipts.closeOnce();
+  // The original may yet come again, from a queue or a file.
+  await arrive(add("mended", "u", "five"));
+  expect((await rows()).map(([reqId, status]) => [reqId, status])).toEqual([
+    ["mended", 4],
+    ["reused before", 2],
+    ["another user's", 2],
+    ["unmended", 2],
+    ["no user", 4],
+  ]);
+  const { timeline } = await trace(db, "mended", site.context.clock());
+  expect(timeline.map(({ state }) => state)).toEqual(["discarded", "applied"]);
+});
+
+test("a row that a later sending replaced reopens when it comes again, once that one is discarded", async () => {
+  const { site, db, arrive, rows } = await openReceipts();
+  const [first, second] = ["2027-01-01", "2027-01-02"].map((occurredAt) => ({
+    ...add("r", "u", -1),
+    occurredAt,
+  }));
+  const statusesAfter = async (...events) => {
+    site.context.jump(1_000);
+    for (const event of events) await arrive(event);
+    return (await rows()).map(([, status]) => status);
+  };
+  expect(await statusesAfter(first, second, first)).toEqual([4, 2]);
+  await takeAction(
+    db,
+    { kind: "discard", by: "on-call", now: site.context.clock() },
+    everyRow(db, "discard", {}),
+  );
+  await arrive(first, { resentFrom: 1 });
+  expect(await statusesAfter()).toEqual([4, 3]);
+  expect(await statusesAfter(first)).toEqual([2, 3]);
+  expect(await statusesAfter(second)).toEqual([4, 2]);
 });
 
 test("a resend trusts no receipt, and takes nothing from before its time", async () => {

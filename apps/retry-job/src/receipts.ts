@@ -1,27 +1,27 @@
 import { createDecoder } from "@points-ledger/events";
 import { readClearThrough } from "@points-ledger/health";
-import { hasLedger, ledgerLookUp, takenReqIds } from "@points-ledger/inquiry";
+import { hasLedger, ledgerLookUp } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import {
   BULK_PAGE,
-  checkCopies,
-  checkSentRows,
   closeApplied,
   countLostAndDue,
   type FailedRowsCursor,
+  giveReceipts,
+  inDoubt,
+  KEEP_SENT_MS,
   oldestUnreceipted,
-  purgeCopies,
   purgeRecoveries,
   purgeSent,
   type ReceiptParts,
   recordRecovery,
+  recoverLost,
 } from "@points-ledger/retry";
 import {
   type Chore,
   type Context,
   describeError,
   inLines,
-  pause,
   type SettingsOf,
   within,
 } from "@points-ledger/runtime";
@@ -43,10 +43,6 @@ const MOST_LOST_AND_DUE = BULK_PAGE;
 /** A large number of failed rows is gone through slowly, at this share of one connection's time. */
 const MOST_TIME_CLOSING = 1 / 10;
 const MEASURE_TIMEOUT_MS = 2_000;
-/** Enough for consumers that are keeping up to apply what has just been sent. */
-const APPLIED_WITHIN_MS = 100;
-/** Well inside the lease of the rows that wait for the answer. */
-const FIND_TAKEN_TIMEOUT_MS = 1_000;
 
 /** Sees that the ledger has everything that was sent, and makes due again what it lacks. */
 export class Receipts {
@@ -99,37 +95,30 @@ export class Receipts {
     purging: async () => ((await this.purgeOnce()) ? 0 : PURGE_POLL_MS),
   };
 
-  /** Those of the events just sent that reach the ledger at once. `checkOnce` sees to the rest, and reports any fault. */
-  async findTaken(reqIds: string[]): Promise<string[]> {
-    const lookUp = async (): Promise<string[]> => {
-      if (!(await this.hasLedger())) return [];
-      await pause(APPLIED_WITHIN_MS);
-      return this.db.transaction((tx) => takenReqIds(tx, reqIds), { readsFirst: true });
-    };
-    return (await within(FIND_TAKEN_TIMEOUT_MS, lookUp()).catch(() => undefined)) ?? [];
-  }
-
   /** Checks one page of sent rows and one of copies. True if more are due. */
   async checkOnce(): Promise<boolean> {
     const { db, parts } = this;
     const { clock, log } = this.context;
     if (!(await this.hasLedger())) return false;
     // Read before the ledger is, so that whatever the consumers say they have committed is there to be found.
-    const through = Math.min(await readClearThrough(db, clock()), clock() - this.settings.RECEIPT_WAIT);
-    if ((await countLostAndDue(db, clock(), MOST_LOST_AND_DUE)) === MOST_LOST_AND_DUE) return false;
-    let anyMore = false;
-    for (const check of [checkSentRows, checkCopies]) {
-      const { lost, more } = await db.transaction(async (tx) => {
-        const checked = await check(tx, parts, through, clock());
-        await recordRecovery(tx, checked.lost, clock());
-        return checked;
-      });
-      this.recovered.inc(lost.length);
-      for (const reqIds of inLines(lost))
-        log.warn({ reqIds }, "confirmed, but never reached the ledger; sending again");
-      anyMore ||= more;
-    }
-    return anyMore;
+    const clearThrough = await readClearThrough(db, clock());
+    const now = clock();
+    // What is a week old waits for them no longer, so that it can be purged.
+    const through = Math.max(Math.min(clearThrough, now - this.settings.RECEIPT_WAIT), now - KEEP_SENT_MS);
+    if ((await countLostAndDue(db, now, MOST_LOST_AND_DUE)) === MOST_LOST_AND_DUE) return false;
+    const recovered: (string | null)[][] = [];
+    const more = await giveReceipts(db, { through, now }, async (tx, page) => {
+      const lost: (string | null)[] = [];
+      for await (const messages of page.read(tx, await inDoubt(tx, parts, page)))
+        lost.push(...(await recoverLost(tx, parts, messages, clock())));
+      await recordRecovery(tx, lost, clock());
+      recovered.push(lost);
+    });
+    const lost = recovered.flat();
+    this.recovered.inc(lost.length);
+    for (const reqIds of inLines(lost))
+      log.warn({ reqIds }, "confirmed, but never reached the ledger; sending again");
+    return more;
   }
 
   /** Goes through one page of the failed rows. True if there are more. */
@@ -147,12 +136,12 @@ export class Receipts {
   /** True if there may be more to purge. */
   async purgeOnce(): Promise<boolean> {
     // With no ledger to ask, age alone decides.
-    const isSafe = (await this.hasLedger()) ? this.parts.inLedger : () => "true";
+    const needsReceipt = await this.hasLedger();
     const now = this.context.clock();
-    const [rows, copies] = await this.db.transaction((tx) =>
-      Promise.all([purgeSent(tx, now, isSafe), purgeCopies(tx, now, isSafe), purgeRecoveries(tx, now)]),
+    const [purged] = await this.db.transaction((tx) =>
+      Promise.all([purgeSent(tx, now, needsReceipt), purgeRecoveries(tx, now)]),
     );
-    return rows + copies > 0;
+    return purged > 0;
   }
 
   /** A job may also run on a sending service's database, where it gives no receipts. */

@@ -1,18 +1,10 @@
 import { POLL_MS } from "@points-ledger/outbox";
-import {
-  anyFellDue,
-  type Claim,
-  claimDue,
-  type FindTaken,
-  leaseMsFor,
-  type Sender,
-  sendClaims,
-} from "@points-ledger/retry";
+import { anyFellDue, type Claim, claimDue, leaseMsFor, type Sender, sendClaims } from "@points-ledger/retry";
 import { describeError, type HeldWork, InFlight } from "@points-ledger/runtime";
 import type { Counter } from "prom-client";
 
-/** While some pages wait for their confirms or their receipts, the next is claimed. */
-const MOST_PAGES = 6;
+/** While some pages wait for their confirms, the next is claimed. */
+const MOST_PAGES = 4;
 /** A row is due from when its transaction began. A look finds it if that was this recent, and a claim finds any. */
 const LOOK_BACK_MS = 1_000;
 const CLAIM_EVERY_MS = 200;
@@ -33,7 +25,6 @@ export class Resender {
     private readonly sender: Sender,
     private readonly pageSize: number,
     private readonly resends: Counter<"result">,
-    private readonly findTaken: FindTaken,
   ) {}
 
   /** Claims one page and starts sending it. Answers with the milliseconds until it should run again. */
@@ -72,11 +63,10 @@ export class Resender {
 
   private async send(claims: Claim[]): Promise<void> {
     const page = { count: claims.length, since: this.sender.clock() };
-    // Waiting for receipts saves each row a write, which matters only under a backlog.
-    const findTaken = claims.length === this.pageSize ? this.findTaken : undefined;
+    const backlog = claims.length === this.pageSize;
     this.unrecorded.add(page);
     try {
-      for (const { failure } of await sendClaims(this.sender, claims, findTaken))
+      for (const { failure } of await sendClaims(this.sender, claims, { backlog }))
         this.resends.inc({ result: failure?.reason ?? "sent" });
     } catch (error) {
       this.sender.log.warn(

@@ -1,8 +1,9 @@
-import { claimDue, everyRow, takeAction } from "@points-ledger/retry";
+import { trace } from "@points-ledger/inquiry";
+import { claimDue, everyRow, sentSince, sizeOf, takeAction } from "@points-ledger/retry";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { metric } from "@points-ledger/test-kit/metric";
-import { bytesOf, rabbitOf } from "@points-ledger/test-kit/rabbit";
+import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, producerOf, proxyTo, retryJobOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
 import { describe, expect, test } from "vitest";
@@ -66,21 +67,26 @@ test("a new row does not wait behind the sends that an outage has left", async (
   expect(received.findIndex(({ content }) => String(content) === '"new"')).toBeLessThan(20);
 });
 
-test("under a backlog, a row whose event the ledger has gets its receipt as it is marked sent, and no other row does", async () => {
-  const site = await createSite({ RETRY_PAGE_SIZE: "4", RECEIPT_WAIT: "1h" });
+test("a row that goes at its first try is looked up through its copy, and one that has failed by itself", async () => {
+  const site = await createSite({ RECEIPT_WAIT: "1h", RETRY_PAGE_SIZE: "3" });
   await Promise.all([spy(site), mailOf(site)]);
-  const intake = await site.openIntake();
-  for (const reqId of ["applied", "rival"])
-    await intake.submit({ via: "queue", bytes: bytesOf(add(reqId, "u")) });
-  for (const event of [add("applied", "u"), add("on its way", "u"), "no event"]) await insert(site, event);
+  for (const event of [add("first try", "u"), "no event"]) await insert(site, event);
   await site.db.query("INSERT INTO retry_message (content, reason) VALUES ($1, 'conflict')", [
     JSON.stringify(add("rival", "u", 2)),
   ]);
   await retryJobOf(site);
   await expect.poll(() => site.db.query("SELECT FROM retry_message WHERE status <> 1")).toEqual([]);
-  expect(await site.db.query("SELECT req_id FROM retry_message WHERE receipt_time IS NOT NULL")).toEqual([
-    { req_id: "applied" },
+  expect(await site.db.query("SELECT req_ids FROM message_copy")).toEqual([{ req_ids: ["first try", null] }]);
+  expect(await site.db.query("SELECT req_id FROM retry_message WHERE receipt_time IS NULL")).toEqual([
+    { req_id: "rival" },
   ]);
+
+  const { timeline } = await trace(site.db, "first try", site.context.clock());
+  expect(timeline).toMatchObject([{ state: "sent", userId: "u", basis: { kind: "copy" } }]);
+
+  const lookedUp = [];
+  for await (const page of sentSince(site.db, 0, site.context.clock())) lookedUp.push(sizeOf(page));
+  expect(lookedUp).toEqual([1, 2]);
 });
 
 test("three jobs send each of many rows once; a bad address or an oversized row holds up no other", async () => {

@@ -41,9 +41,7 @@ export async function startRetryJob(
   const sender = { log, clock, db, publisher, settings, label: createDecoder(settings).label };
   const relays = startRelays(sender, context.metrics, outboxes);
   const receipts = new Receipts(context, db, settings);
-  const resender = new Resender(sender, settings.RETRY_PAGE_SIZE, resends, (reqIds) =>
-    receipts.findTaken(reqIds),
-  );
+  const resender = new Resender(sender, settings.RETRY_PAGE_SIZE, resends);
   watch.add(() =>
     receipts.problem ? [{ kind: "retry_job_late", subject: "receipts", detail: receipts.problem }] : [],
   );

@@ -9,6 +9,12 @@ import type { Finding, TroubleKind } from "./troubles.js";
 const LATE_AFTER_MS = 15_000;
 const MINUTE_MS = 60_000;
 
+const REMEDIES = {
+  unroutable: "restart a consumer, which binds the queue again",
+  nacked: "check the queue's length cap and quorum",
+  confirm_timeout: "check RabbitMQ's load, disk and network, and the queue's quorum",
+};
+
 /** The facts cannot show it, or another trouble is its cause. It then neither begins nor ends. */
 const UNKNOWN = Symbol("unknown");
 
@@ -44,7 +50,8 @@ const CHECKS = {
     const { refusal, heartbeats } = stored;
     if (!refusal) return false;
     // A consumer that has bound the queue since, or has had a message from it, shows that the way is open again.
-    return !heartbeats.some(({ report }) => (report.queueSeen ?? 0) > refusal.time) && refusal.error;
+    const isOpen = heartbeats.some(({ report }) => (report.queueSeen ?? 0) > refusal.time);
+    return !isOpen && `${refusal.error}; ${REMEDIES[refusal.reason]}`;
   },
 
   no_consumer({ queue, stored }) {

@@ -20,13 +20,16 @@ export async function readRecorded(db: Sql): Promise<Spelt> {
 
 /** Records those that have no value yet, and gives all that are recorded. */
 export async function recordMissing(tx: Sql, { TIME_ZONE, TYPE_CODES }: Spelt): Promise<Spelt> {
-  const [, recorded] = await Promise.all([
-    tx.query("INSERT INTO point_setting SELECT * FROM jsonb_each_text($1) ON CONFLICT DO NOTHING", [
-      { TIME_ZONE, TYPE_CODES },
-    ]),
-    readRecorded(tx),
+  const recorded = await readRecorded(tx);
+  const missing = Object.entries({ TIME_ZONE, TYPE_CODES }).filter(
+    ([name, value]) => value && !(name in recorded),
+  );
+  if (missing.length === 0) return recorded;
+  await tx.query("INSERT INTO point_setting SELECT * FROM jsonb_each_text($1) ON CONFLICT DO NOTHING", [
+    Object.fromEntries(missing),
   ]);
-  return recorded;
+  // Another role may have been first.
+  return readRecorded(tx);
 }
 
 export async function changeRecorded(tx: Sql, name: RecordedName, value: string): Promise<void> {

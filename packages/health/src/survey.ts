@@ -26,19 +26,15 @@ interface StoredFacts {
   /** When the earliest pending row of `retry_message` is due. */
   rowDue: number | null;
   /** The latest send to the ledger's queue that the broker turned down, among those that are still unsent. */
-  refusal?: { time: number; error: string };
+  refusal?: { time: number; reason: "unroutable" | "nacked" | "confirm_timeout"; error: string };
+  /** Something has been sent since any consumer last reported. It is the only sign of what waits in a Redis list. */
+  hasUnreadSends: boolean;
   /** Absent in a sending service's database. */
-  ledger?: {
-    /** When the earliest pending task is due. */
-    taskDue: number | null;
-    /** Since when the oldest entry or notice has waited for the change feed. */
-    feedDue: number | null;
-    /** The start of the last minute in which an event was applied. */
-    activeMinute: number | null;
-    /** Something has been sent since any consumer last reported. It is the only sign of what waits in a Redis list. */
-    hasUnreadSends: boolean;
-  };
+  ledger?: { taskDue: number | null; feedDue: number | null; activeMinute: number | null };
 }
+
+/** This package knows no ledger, so the caller says how to ask it. */
+type AskLedger = (tx: Sql) => Promise<StoredFacts["ledger"]>;
 
 export interface SurveyParts {
   db: Database;
@@ -48,10 +44,10 @@ export interface SurveyParts {
 }
 
 /** Never rejects: a server that does not answer is one of the facts. */
-export async function survey(parts: SurveyParts): Promise<Survey> {
+export async function survey(parts: SurveyParts, askLedger: AskLedger): Promise<Survey> {
   const [broker, database] = await Promise.all([
     parts.queue.look(),
-    surveyDatabase(parts).catch((error) => ({
+    surveyDatabase(parts, askLedger).catch((error) => ({
       time: parts.clock(),
       postgres: { state: "unavailable" as const, why: describeError(error) },
     })),
@@ -59,36 +55,36 @@ export async function survey(parts: SurveyParts): Promise<Survey> {
   return { ...broker, ...database, expectsOutboxes: parts.settings.OUTBOX_URLS !== undefined };
 }
 
-async function surveyDatabase({
-  db,
-  clock,
-  settings,
-}: SurveyParts): Promise<Pick<Survey, "time" | "postgres" | "stored">> {
+async function surveyDatabase(
+  { db, clock, settings }: SurveyParts,
+  askLedger: AskLedger,
+): Promise<Pick<Survey, "time" | "postgres" | "stored">> {
   const server = await within(ANSWER_WITHIN_MS, askServer(db));
   if (!server) throw new Error(`no answer within ${ANSWER_WITHIN_MS / 1000} s`);
   // Taken before the reads, so that a slow read does not make what it finds look old.
   const time = clock();
   // In a transaction for its time limits: behind a locked table, bare statements would pile up.
-  const [heartbeats, shadow, rowDue, refusal, ledger] = await db.transaction((tx) =>
+  const [heartbeats, shadow, rowDue, refusal, hasUnreadSends, ledger] = await db.transaction((tx) =>
     Promise.all([
       readHeartbeats(tx),
       readShadowRun(tx),
       earliestRow(tx),
       latestRefusal(tx, settings),
-      server.hasLedger ? ledgerProgress(tx) : undefined,
+      anyUnreadSend(tx),
+      askLedger(tx),
     ]),
   );
   return {
     time,
     postgres: server.obstacle ? { state: "no_writes", why: server.obstacle } : { state: "writable" },
-    stored: { heartbeats, shadow, rowDue, refusal, ledger },
+    stored: { heartbeats, shadow, rowDue, refusal, hasUnreadSends, ledger },
   };
 }
 
 /** A commit that waits for a standby never times out, so it is looked for, not tried. Heartbeats see that there is one. */
-async function askServer(db: Sql): Promise<{ obstacle: string | null; hasLedger: boolean } | undefined> {
-  const [server] = await db.query<{ obstacle: string | null; hasLedger: boolean }>(
-    `SELECT to_regclass('scheduled_task') IS NOT NULL AS "hasLedger", CASE
+async function askServer(db: Sql): Promise<{ obstacle: string | null } | undefined> {
+  const [server] = await db.query<{ obstacle: string | null }>(
+    `SELECT CASE
        WHEN pg_is_in_recovery() THEN 'the server is a standby'
        WHEN current_setting('transaction_read_only')::boolean THEN 'default_transaction_read_only is on'
        WHEN EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND query_start < now() - interval '3 s')
@@ -109,7 +105,7 @@ async function earliestRow(tx: Sql): Promise<number | null> {
 /** AMQP cannot be asked whether a queue is bound, so the sends that came back are the evidence. */
 async function latestRefusal(tx: Sql, settings: SurveyParts["settings"]): Promise<StoredFacts["refusal"]> {
   const [refusal] = await tx.query<NonNullable<StoredFacts["refusal"]>>(
-    `SELECT ${epochMs("update_time")} AS time, coalesce(last_error, reason) AS error FROM retry_message
+    `SELECT ${epochMs("update_time")} AS time, reason, coalesce(last_error, reason) AS error FROM retry_message
      WHERE ${statusIs("pending", "exhausted")} AND reason IN ('unroutable', 'nacked', 'confirm_timeout')
        AND coalesce(exchange, $1) = $1 AND coalesce(routing_key, $2) = $2
      ORDER BY update_time DESC LIMIT 1`,
@@ -118,15 +114,10 @@ async function latestRefusal(tx: Sql, settings: SurveyParts["settings"]): Promis
   return refusal;
 }
 
-async function ledgerProgress(tx: Sql): Promise<StoredFacts["ledger"]> {
-  const [progress] = await tx.query<NonNullable<StoredFacts["ledger"]>>(
-    `SELECT (SELECT ${epochMs("min(deliver_at)")} FROM scheduled_task WHERE status = 'pending') AS "taskDue",
-            (SELECT ${epochMs(`least((SELECT create_time FROM point_feed_batch ORDER BY id LIMIT 1),
-                                     (SELECT min(unsent_since) FROM point_expiry_notice))`)}
-             FROM point_feed WHERE sole) AS "feedDue",
-            (SELECT ${epochMs("max(minute)")} FROM point_activity) AS "activeMinute",
-            EXISTS (SELECT FROM message_copy WHERE receipt_time IS NULL AND create_time >
-                    (SELECT coalesce(max(seen_time), '-infinity') FROM role_heartbeat WHERE report ? 'progress')) AS "hasUnreadSends"`,
+async function anyUnreadSend(tx: Sql): Promise<boolean> {
+  const unread = await tx.query(
+    `SELECT FROM message_copy WHERE receipt_time IS NULL AND create_time >
+       (SELECT coalesce(max(seen_time), '-infinity') FROM role_heartbeat WHERE report ? 'progress') LIMIT 1`,
   );
-  return progress;
+  return unread.length > 0;
 }

@@ -51,8 +51,7 @@ export const TROUBLES = {
   sends_refused: {
     title: "RabbitMQ refuses sends",
     over: "RabbitMQ no longer refuses sends",
-    advice:
-      "They are stored and retried. Restart a consumer, which binds the queue again, and check the queue's length cap and quorum.",
+    advice: "They are stored and retried.",
   },
   no_consumer: {
     title: "Nothing is consuming the queue",

@@ -1,7 +1,7 @@
+import { inLedger } from "@points-ledger/ledger";
 import { type ActionRecord, BULK_PAGE, type FailureRow, findRows, statusIs } from "@points-ledger/retry";
 import type { LastFailure } from "@points-ledger/words";
 import { ConsumersView, IS_FIRED_TIMER, type LedgerParts, readMessages } from "./consumers-view.js";
-import { inLedger } from "./in-ledger.js";
 
 /** How many rows that failed again are shown: enough to see whether the reason is the same as before. */
 const MOST_EXAMPLES = 10;

@@ -1,13 +1,12 @@
 // Reads and judges stored messages as a consumer would.
 import { createDecoder, type Decoder, type Dialect, InvalidEventError } from "@points-ledger/events";
 import { readRecorded, withRecorded } from "@points-ledger/health";
-import { type EventPosting, foresee, type Outcome } from "@points-ledger/ledger";
+import { type EventPosting, foresee, ledgerLookUp, type Outcome } from "@points-ledger/ledger";
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
 import { SENDABLE_BYTES } from "@points-ledger/retry";
 import { Calendar } from "@points-ledger/rules";
 import type { Clock, Settings } from "@points-ledger/runtime";
 import { describeCause, type LastFailure } from "@points-ledger/words";
-import { ledgerLookUp } from "./in-ledger.js";
 
 export interface LedgerParts {
   db: Database;
@@ -56,9 +55,9 @@ export class ConsumersView {
 
   /** The ids of those whose very event the ledger has, and not just their reqId. */
   async alreadyApplied(messages: StoredMessage[]): Promise<Set<number>> {
-    const { sameInLedger } = ledgerLookUp(this.decoder);
-    const same = await this.parts.db.transaction((tx) => sameInLedger(tx, messages));
-    return new Set(messages.filter((_, index) => same[index]).map(({ id }) => id));
+    const { compare } = ledgerLookUp(this.decoder);
+    const found = await this.parts.db.transaction((tx) => compare(tx, messages));
+    return new Set(messages.filter((_, index) => found[index]?.same).map(({ id }) => id));
   }
 
   /** What would become of the messages if they arrived now, in this order. It writes nothing. */

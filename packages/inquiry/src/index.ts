@@ -3,7 +3,6 @@ export type { LedgerParts } from "./consumers-view.js";
 export * from "./edit.js";
 export * from "./forecast.js";
 export * from "./history.js";
-export * from "./in-ledger.js";
 export * from "./overview.js";
 export * from "./reconcile.js";
 export * from "./rules-view.js";

@@ -13,7 +13,7 @@ import {
   stallOf,
   survey,
 } from "@points-ledger/health";
-import { readActivity } from "@points-ledger/ledger";
+import { ledgerProgress, readActivity } from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
 import { measureOpenRows, type Recovered, recoveredSince } from "@points-ledger/retry";
 import { describeError, type OutboxStatus } from "@points-ledger/runtime";
@@ -87,7 +87,7 @@ export async function overviewOf(parts: SurveyParts, range: Range): Promise<Over
   const { db, clock } = parts;
   let unread: string | undefined;
   const [facts, [rows, activity, recovered]] = await Promise.all([
-    survey(parts),
+    survey(parts, ledgerProgress),
     Promise.all([
       measureOpenRows(db),
       activityOver(db, range, clock()),

@@ -1,7 +1,7 @@
 import { createDecoder } from "@points-ledger/events";
-import type { Sql } from "@points-ledger/postgres";
+import { notTaken } from "@points-ledger/ledger";
+import type { Database } from "@points-ledger/postgres";
 import { findUnlabelled } from "@points-ledger/retry";
-import { inLedger } from "./in-ledger.js";
 import { askedIn } from "./support/asked.js";
 import { type TimelineItem, unapplied } from "./timeline.js";
 
@@ -9,9 +9,9 @@ import { type TimelineItem, unapplied } from "./timeline.js";
 const { label } = createDecoder({ TYPE_CODES: { ADD: Number.NaN, DEDUCT: Number.NaN }, TIME_ZONE: "UTC" });
 
 /** The events under `key` that are known only by their copies, or by outbox rows that no job has read yet. */
-export async function unlabelledItems(db: Sql, key: string): Promise<TimelineItem[]> {
-  const found = await findUnlabelled(db, key, inLedger);
-  return found.flatMap(({ bytes, actor, createTime, rowId }): TimelineItem[] => {
+export async function unlabelledItems(db: Database, key: string): Promise<TimelineItem[]> {
+  const found = await findUnlabelled(db, key);
+  const items = found.flatMap(({ bytes, actor, createTime, rowId }): TimelineItem[] => {
     const subject = subjectUnder(key, bytes, createTime, actor);
     if (!subject) return [];
     const asked = askedIn(bytes);
@@ -26,6 +26,10 @@ export async function unlabelledItems(db: Sql, key: string): Promise<TimelineIte
           },
         ];
   });
+  const copied = items.flatMap(({ basis, reqId }) => (basis.kind === "copy" && reqId) || []);
+  if (copied.length === 0) return items;
+  const absent = await db.transaction((tx) => notTaken(tx, copied));
+  return items.filter(({ basis, reqId }) => basis.kind !== "copy" || !reqId || absent.has(reqId));
 }
 
 export interface UnreadOutbox {

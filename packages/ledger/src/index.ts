@@ -18,6 +18,8 @@ export * from "./reads/every-account.js";
 export * from "./reads/expired.js";
 export * from "./reads/exported-entry.js";
 export { inFull } from "./reads/in-full.js";
+export * from "./reads/look-up.js";
+export * from "./reads/progress.js";
 export * from "./reads/verify.js";
 export * from "./schema.js";
 export * from "./simulation/simulate.js";

@@ -52,7 +52,7 @@ test("behind a locked table it is the server that gives up, through a pooler too
     const held = await Promise.all([onMySql.query(others), ...onPostgres.map(({ query }) => query(waiters))]);
     most = Math.max(most, ...held.map(({ length }) => length));
     return site.context.lines.filter(({ msg }) =>
-      / from \w+:\/\/.* failed|after postgres.* failed/.test(msg),
+      /events from \w+:\/\/.* failed|rows of postgres.* failed/.test(msg),
     );
   };
   await expect
@@ -143,6 +143,7 @@ test("confirms that come after every timeout stop no outbox, store no event twic
   );
   const told = () => mail.mails.map(({ subject, text }) => `${subject} ${text}`).join();
   await expect.poll(told).toContain("no confirm from RabbitMQ");
+  expect(told()).not.toMatch(/\bbind/);
   for (const { name } of job.outboxes()) expect(told()).not.toContain(name);
   expect(problemsOf(job)()).toEqual([null, null]);
 });

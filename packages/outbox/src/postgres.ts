@@ -1,10 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { epochMs, openServiceDatabase, type ServiceDatabase, type Sql } from "@points-ledger/postgres";
-import { purgeCopies, purgeSent, readCopies, STORED_BYTES, Status, statusIs } from "@points-ledger/retry";
+import {
+  giveReceipts,
+  OLDEST_UNRECEIPTED,
+  purgeSent,
+  STORED_BYTES,
+  Status,
+  statusIs,
+} from "@points-ledger/retry";
 import { type Clock, UsageError } from "@points-ledger/runtime";
 import { assertColumns } from "./columns.js";
 import {
-  fittingIds,
   MOST_CONTENT_BYTES,
   MOST_COUNTED,
   type Outbox,
@@ -12,7 +18,6 @@ import {
   PAGE_ROWS,
   POLL_MS,
   type Receiver,
-  type SizedRow,
   type StoredMessage,
   type Waiting,
 } from "./outbox.js";
@@ -23,19 +28,14 @@ const CONNECTIONS = 3;
 const SENT_POLL_MS = 500;
 const PURGE_EVERY_MS = 60_000;
 const PURGE_AGAIN_MS = 100;
-/** Each holds up to a megabyte. */
-export const PAGE_COPIES = 8;
 
 /** A row that a job or a producer is sending is due only when its lease ends. */
 const DUE = `${statusIs("pending")} AND next_retry_time <= now()`;
-const UNTAKEN_SENT = `${statusIs("sent")} AND receipt_time IS NULL ORDER BY update_time`;
-const UNTAKEN_COPIES = "receipt_time IS NULL ORDER BY create_time";
 /** The same for one table by whatever way it is reached, and for no other. */
 const TABLE_IDENTITY = `concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_database(),
   to_regclass('retry_message')::oid)`;
 
 const SIZE = "coalesce(octet_length(raw_content), octet_length(content))";
-export const SIZED_ROW = `id::text, ${SIZE} AS size`;
 const MESSAGE = `id::text, substring(${STORED_BYTES} FOR ${MOST_CONTENT_BYTES}) AS bytes,
   ${epochMs("coalesce(message_time, create_time)")} AS timestamp, exchange, routing_key AS "routingKey", actor`;
 
@@ -48,15 +48,15 @@ const CLAIM_PAGE = `UPDATE retry_message SET lease = $1, next_retry_time = now()
         ORDER BY next_retry_time, id LIMIT ${PAGE_ROWS} FOR UPDATE SKIP LOCKED) AS due) AS page
     WHERE bytes_before < ${PAGE_BYTES}))
   RETURNING ${MESSAGE}`;
+/** By the lease too: after a failover, these ids may belong to other rows. */
 const MARK_TAKEN = `UPDATE retry_message SET status = ${Status.sent}, lease = NULL, update_time = $2, receipt_time = $2
-  WHERE id = ANY($1)`;
+  WHERE id = ANY($1) AND lease = $3`;
 
 /** Exhausted rows are made due: nobody else watches this table, and whatever kept them from the broker may be over. */
 const REVIVE_AND_LOOK_FOR_SENT = `WITH revived AS (
     UPDATE retry_message SET status = ${Status.pending}, next_retry_time = now(), alert_no = NULL WHERE id = ANY(ARRAY(
       SELECT id FROM retry_message WHERE ${statusIs("exhausted")} ORDER BY alert_no LIMIT ${PAGE_ROWS} FOR UPDATE SKIP LOCKED)))
-  SELECT (SELECT true FROM retry_message WHERE ${UNTAKEN_SENT} LIMIT 1) AS rows,
-         (SELECT true FROM message_copy WHERE ${UNTAKEN_COPIES} LIMIT 1) AS copies`;
+  SELECT ${OLDEST_UNRECEIPTED} IS NOT NULL AS "anySent"`;
 
 const INTEGER = { name: "an integer", pattern: /^(smallint|integer|bigint)$/ };
 const TEXT = { name: "text", pattern: /^(text|character varying)$/ };
@@ -79,15 +79,6 @@ export async function assertPostgresColumns(db: Sql): Promise<void> {
      WHERE attrelid = to_regclass('retry_message') AND attnum > 0`,
   );
   if (columns.length > 0) assertColumns(new Map(columns.map(({ name, type }) => [name, type])), COLUMNS);
-}
-
-type FilledMessage = StoredMessage & { bytes: Buffer; reqId: string | null };
-
-export function readRows(db: Sql, ids: string[]): Promise<FilledMessage[]> {
-  return db.query(
-    `SELECT ${MESSAGE}, req_id AS "reqId" FROM retry_message AS row WHERE id = ANY($1) ORDER BY row.id`,
-    [ids],
-  );
 }
 
 /** The tables of `points migrate --producer-only`. Here, `receipt_time` says that the ledger's database has taken over. */
@@ -113,15 +104,17 @@ export class PostgresOutbox implements Outbox {
 
   async relaySent(): Promise<number> {
     await this.usable();
-    const [found] = await this.db.query<{ rows: true | null; copies: true | null }>(REVIVE_AND_LOOK_FOR_SENT);
-    const moreCopies = found?.copies && (await this.db.transaction((tx) => this.takeCopies(tx)));
-    const moreRows = found?.rows && (await this.db.transaction((tx) => this.takeSentRows(tx)));
-    return moreCopies || moreRows ? 0 : SENT_POLL_MS;
+    const [found] = await this.db.query<{ anySent: boolean }>(REVIVE_AND_LOOK_FOR_SENT);
+    if (!found?.anySent) return SENT_POLL_MS;
+    // These need no broker, so they can stay locked until the ledger's database has them.
+    const more = await giveReceipts(this.db, { now: this.clock() }, async (tx, page) => {
+      for await (const messages of page.read(tx)) await this.receiver.takeSent(messages);
+    });
+    return more ? 0 : SENT_POLL_MS;
   }
 
   async purge(): Promise<number> {
-    const purged = (await purgeSent(this.db, this.clock())) + (await purgeCopies(this.db, this.clock()));
-    return purged > 0 ? PURGE_AGAIN_MS : PURGE_EVERY_MS;
+    return (await purgeSent(this.db, this.clock())) > 0 ? PURGE_AGAIN_MS : PURGE_EVERY_MS;
   }
 
   async waiting(): Promise<Waiting> {
@@ -163,8 +156,7 @@ export class PostgresOutbox implements Outbox {
       );
       throw error;
     });
-    // By the lease too: after a failover, these ids may belong to other rows.
-    this.marking = this.db.query(`${MARK_TAKEN} AND lease = $3`, [ids, new Date(this.clock()), lease]);
+    this.marking = this.db.query(MARK_TAKEN, [ids, new Date(this.clock()), lease]);
     // The next step reports its failure.
     this.marking.catch(() => {});
     return rows.length === PAGE_ROWS ? 0 : POLL_MS;
@@ -189,31 +181,5 @@ export class PostgresOutbox implements Outbox {
     // Taking from it would mark the ledger's failed events as sent, and hand the same copies round for ever.
     if (found.identity === (await this.receiver.ask(TABLE_IDENTITY)))
       throw new UsageError("it is the ledger's own database, which does not belong in OUTBOX_URLS");
-  }
-
-  /** These need no broker, so they can stay locked until the ledger's database has them. True if more may wait. */
-  private async takeSentRows(tx: Sql): Promise<boolean> {
-    const rows = await tx.query<SizedRow>(
-      `SELECT ${SIZED_ROW} FROM retry_message WHERE ${UNTAKEN_SENT} LIMIT ${PAGE_ROWS} FOR UPDATE SKIP LOCKED`,
-    );
-    if (rows.length === 0) return false;
-    const ids = fittingIds(rows);
-    await this.receiver.takeSent(await readRows(tx, ids));
-    await tx.query(MARK_TAKEN, [ids, new Date(this.clock())]);
-    return rows.length === PAGE_ROWS || ids.length < rows.length;
-  }
-
-  private async takeCopies(tx: Sql): Promise<boolean> {
-    const copies = await tx.query<{ id: number }>(
-      `SELECT id FROM message_copy WHERE ${UNTAKEN_COPIES} LIMIT ${PAGE_COPIES} FOR UPDATE SKIP LOCKED`,
-    );
-    if (copies.length === 0) return false;
-    const ids = copies.map(({ id }) => id);
-    await this.receiver.takeSent(await readCopies(tx, ids));
-    await tx.query("UPDATE message_copy SET receipt_time = $2 WHERE id = ANY($1)", [
-      ids,
-      new Date(this.clock()),
-    ]);
-    return ids.length === PAGE_COPIES;
   }
 }

@@ -1,4 +1,10 @@
-import { describeError, type Loop, type OutboxStatus, startLoop } from "@points-ledger/runtime";
+import {
+  type Chore,
+  describeError,
+  type OutboxStatus,
+  startLoop,
+  startMaintenance,
+} from "@points-ledger/runtime";
 import { Counter, Gauge, type Registry } from "prom-client";
 import type { Address } from "./address.js";
 import { MySqlOutbox } from "./mysql/outbox.js";
@@ -85,43 +91,39 @@ function startRelay(
   /** Each duty's last error, in the order in which they matter. */
   const errors = new Map<string, string | undefined>();
 
-  function duty(doing: string, step: () => Promise<number>): Loop {
+  /** Notes the step's error as the outbox's problem, and leaves a quiet outbox alone for `quietMs` at least. */
+  function duty(doing: string, quietMs: number, step: () => Promise<number>): [string, Chore] {
     errors.set(doing, undefined);
-    return startLoop(`${doing} ${name}`, log, async () => {
+    async function run(): Promise<number> {
       try {
         const idleMs = await step();
         errors.set(doing, undefined);
-        return idleMs;
+        return isQuiet() ? Math.max(idleMs, quietMs) : idleMs;
       } catch (error) {
         errors.set(doing, error instanceof LedgerError ? undefined : describeError(error));
         throw error;
       }
-    });
+    }
+    return [`${doing} ${name}`, run];
   }
 
-  async function measure(): Promise<number> {
-    waiting = await outbox.waiting().catch((error) => {
-      waiting = undefined;
-      throw error;
-    });
-    return MEASURE_EVERY_MS;
-  }
-  const chores = [measure, async () => (await outbox.relaySent?.()) ?? Infinity, () => outbox.purge()].map(
-    (step) => ({ step, dueAt: 0 }),
-  );
-
-  const loops = [
-    duty("taking events from", async () => {
-      const restMs = await outbox.relay(isQuiet());
-      if (restMs === 0) busyAt = clock();
-      return isQuiet() ? Math.max(restMs, QUIET_POLL_MS) : restMs;
+  const [taking, take] = duty("taking events from", QUIET_POLL_MS, async () => {
+    const restMs = await outbox.relay(isQuiet());
+    if (restMs === 0) busyAt = clock();
+    return restMs;
+  });
+  const chores = [
+    duty("counting the rows of", QUIET_UPKEEP_MS, async () => {
+      waiting = await outbox.waiting().catch((error) => {
+        waiting = undefined;
+        throw error;
+      });
+      return MEASURE_EVERY_MS;
     }),
-    duty("looking after", async () => {
-      for (const chore of chores)
-        if (chore.dueAt <= performance.now()) chore.dueAt = (await chore.step()) + performance.now();
-      return isQuiet() ? QUIET_UPKEEP_MS : Math.min(...chores.map(({ dueAt }) => dueAt)) - performance.now();
-    }),
+    duty("taking copies from", QUIET_UPKEEP_MS, async () => (await outbox.relaySent?.()) ?? Infinity),
+    duty("purging", QUIET_UPKEEP_MS, () => outbox.purge()),
   ];
+  const loops = [startLoop(taking, log, take), startMaintenance(log, Object.fromEntries(chores))];
 
   return {
     status() {

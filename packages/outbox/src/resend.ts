@@ -1,23 +1,18 @@
-import { type Database, openServiceDatabase } from "@points-ledger/postgres";
+import { type Database, LONG_STATEMENT_MS, openServiceDatabase } from "@points-ledger/postgres";
 import {
   type ReceiptParts,
   type ResentPage,
-  readCopies,
+  recoverLost,
+  resendSince,
   type SentMessage,
-  sendMissing,
-  statusIs,
 } from "@points-ledger/retry";
 import type { Clock } from "@points-ledger/runtime";
 import type { Address, MySqlAddress } from "./address.js";
 import { Connection } from "./mysql/connection.js";
 import { START, Table } from "./mysql/table.js";
-import { contentOf, fittingIds, PAGE_ROWS, type SizedRow, type StoredMessage, timeOf } from "./outbox.js";
-import { PAGE_COPIES, readRows, SIZED_ROW } from "./postgres.js";
+import { contentOf, fittingIds, type StoredMessage, timeOf } from "./outbox.js";
 
-/** One statement may pass over a week of rows that are too old. */
-const STATEMENT_LIMIT_MS = 10 * 60_000;
-
-type Kept = SentMessage & { reqId: string | null; timestamp: number };
+type Taken = SentMessage & { reqId: string | null; timestamp: number };
 
 /**
  * Looks up in the ledger whatever was sent or taken from an outbox at or after `since`, and gives what is missing a row in
@@ -30,48 +25,26 @@ export async function* resendFromOutbox(
   since: number,
   clock: Clock,
 ): AsyncGenerator<ResentPage> {
-  function asSent(row: StoredMessage): Kept {
+  function asTaken(row: StoredMessage): Taken {
     const bytes = contentOf(row, address.name);
     return { ...row, bytes, reqId: parts.label(bytes).reqId ?? null, timestamp: timeOf(row, clock()) };
   }
-  const ledgerHas = (messages: Kept[]) => ledger.transaction((tx) => parts.sameInLedger(tx, messages));
-  const pages =
-    address.kind === "mysql"
-      ? keptInMySql(address, since, asSent, ledgerHas)
-      : keptInPostgres(address.url, since, asSent);
-  for await (const messages of pages) {
-    const missing = await ledger.transaction((tx) => sendMissing(tx, parts, messages, clock()));
-    yield { lookedUp: messages.length, missing: missing.length };
+  if (address.kind === "mysql") {
+    const compare = (messages: Taken[]) => ledger.transaction((tx) => parts.compare(tx, messages));
+    for await (const messages of keptInMySql(address, since, asTaken, compare)) {
+      const lost = await ledger.transaction((tx) => recoverLost(tx, parts, messages, clock()));
+      yield { lookedUp: messages.length, missing: lost.length };
+    }
+    return;
   }
-}
-
-async function* keptInPostgres(
-  url: string,
-  since: number,
-  asSent: (row: StoredMessage) => Kept,
-): AsyncGenerator<SentMessage[]> {
-  const db = openServiceDatabase(url, 1, STATEMENT_LIMIT_MS);
+  // One statement may pass over a week of rows that are too old.
+  const db = openServiceDatabase(address.url, 1, LONG_STATEMENT_MS);
   try {
-    for (let after: string | undefined = "0"; after; ) {
-      const rows: SizedRow[] = await db.query(
-        `SELECT ${SIZED_ROW} FROM retry_message AS row
-         WHERE ${statusIs("sent")} AND update_time >= $1 AND id > $2 ORDER BY row.id LIMIT ${PAGE_ROWS}`,
-        [new Date(since), after],
-      );
-      const ids = fittingIds(rows);
-      after = ids.at(-1);
-      if (after) yield (await readRows(db, ids)).map(asSent);
-    }
-    for (let after: number | undefined = 0; after !== undefined; ) {
-      const copies: { id: number }[] = await db.query(
-        `SELECT id FROM message_copy WHERE greatest(create_time, receipt_time) >= $1 AND id > $2
-         ORDER BY id LIMIT ${PAGE_COPIES}`,
-        [new Date(since), after],
-      );
-      const ids = copies.map(({ id }) => id);
-      after = ids.at(-1);
-      if (after !== undefined) yield await readCopies(db, ids);
-    }
+    yield* resendSince(ledger, parts, since, clock, {
+      db,
+      asTaken: ({ row, ...message }) =>
+        row ? asTaken({ timestamp: null, ...message, id: String(row.id) }) : message,
+    });
   } finally {
     await db.close();
   }
@@ -84,8 +57,8 @@ async function* keptInPostgres(
 async function* keptInMySql(
   address: MySqlAddress,
   since: number,
-  asSent: (row: StoredMessage) => Kept,
-  ledgerHas: (messages: Kept[]) => Promise<boolean[]>,
+  asTaken: (row: StoredMessage) => Taken,
+  compare: (messages: Taken[]) => ReturnType<ReceiptParts["compare"]>,
 ): AsyncGenerator<SentMessage[]> {
   const connection = await Connection.open(address, { patient: true });
   try {
@@ -97,8 +70,8 @@ async function* keptInMySql(
       after = ids.length < rows.length ? ids.at(-1) : next;
       if (ids.length === 0) continue;
       // The job gives a time to every row that it marks, so one that has none was sent by somebody else.
-      const messages = (await table.read(ids)).filter(({ timestamp }) => timestamp !== null).map(asSent);
-      const first: number = ledgerHadBegun ? 0 : (await ledgerHas(messages)).indexOf(true);
+      const messages = (await table.read(ids)).filter(({ timestamp }) => timestamp !== null).map(asTaken);
+      const first: number = ledgerHadBegun ? 0 : (await compare(messages)).findIndex((found) => found?.same);
       ledgerHadBegun = first >= 0;
       yield messages.filter(
         ({ timestamp }, index) => (ledgerHadBegun && index >= first) || timestamp >= since,

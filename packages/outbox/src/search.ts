@@ -91,7 +91,7 @@ function postgresSearcher(url: string): Searcher {
          WHERE id = ANY(ARRAY(${LABELLED.join(" UNION ")} LIMIT ${MOST_FOUND}))`,
         [key],
       );
-      const others = await findUnlabelled(db, key, () => "false");
+      const others = await findUnlabelled(db, key);
       return [...labelled, ...others.map(({ bytes, createTime }) => ({ bytes, timestamp: +createTime }))];
     },
     close: db.close,

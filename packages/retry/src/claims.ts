@@ -17,10 +17,12 @@ export interface Claim extends StoredRow {
   routingKey: string | null;
   timestamp: number;
   actor: string | null;
+  /** A person has acted on it, and will ask what came of that. */
+  handled: boolean;
 }
 
 const CLAIM = `${ROW_STATE}, lease, ${SENDABLE_BYTES} AS bytes, req_id AS "reqId", actor, exchange,
-  routing_key AS "routingKey", ${epochMs("coalesce(message_time, create_time)")} AS timestamp`;
+  handled_time IS NOT NULL AS handled, routing_key AS "routingKey", ${epochMs("coalesce(message_time, create_time)")} AS timestamp`;
 
 const CLAIMABLE = statusIs(...statusesChangedBy({ kind: "claimed", now: 0, leaseMs: 0 }));
 

@@ -2,7 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { type Labels, MAX_MESSAGE_BYTES, storable } from "@points-ledger/events";
 import type { Columns } from "@points-ledger/postgres";
 import type { Failure } from "./reasons.js";
-import { statusIs } from "./status.js";
 import type { Step } from "./transitions.js";
 
 const LONGEST_ERROR = 1_000;
@@ -53,14 +52,12 @@ export const stepColumns: Columns<{ step: Step; failure?: Failure; now: number }
   receipt_time: ["timestamptz", ({ step, now }) => (step.receipted ? now : null)],
 };
 
-/** For `UPDATE retry_message AS row … FROM given`. A sent row keeps the reason it last failed for, and the time it was sent. */
+/** For `UPDATE retry_message AS row … FROM given`. A sent row keeps the reason it last failed for. */
 export const SET_STEP = `
   status = given.status, retried_times = given.retried_times, next_retry_time = given.next_retry_time,
   reason = coalesce(given.reason, row.reason), last_error = coalesce(given.last_error, row.last_error),
   cause = CASE WHEN given.last_error IS NULL THEN row.cause ELSE given.cause END,
-  update_time = CASE WHEN given.receipt_time IS NOT NULL AND row.${statusIs("sent")}
-    THEN row.update_time ELSE given.update_time END,
-  receipt_time = given.receipt_time, lease = NULL, alert_no = NULL`;
+  update_time = given.update_time, receipt_time = given.receipt_time, lease = NULL, alert_no = NULL`;
 
 export const SET_LABELS_AND_STEP = `
   type = coalesce(row.type, given.type), req_id = coalesce(row.req_id, given.req_id),

@@ -40,12 +40,6 @@ export function addToCopies(copies: Copy[], message: SentMessage): void {
   } else copies.push({ exchange, routingKey, actor, messages: [message], bytes: bytes.length });
 }
 
-export function packCopies(messages: SentMessage[]): Copy[] {
-  const copies: Copy[] = [];
-  for (const message of messages) addToCopies(copies, message);
-  return copies;
-}
-
 /** A copy, encoded for its INSERT. */
 export interface CopyRow {
   values: unknown[];
@@ -66,12 +60,18 @@ export function rowOfCopy({ messages, exchange, routingKey, actor }: Copy): Copy
 }
 
 /** One statement, so that it can run on a service's own pool. */
-export async function saveCopy(db: Sql, { values }: CopyRow): Promise<void> {
+export async function saveCopy(db: Sql, { values }: CopyRow, now?: number): Promise<void> {
   await db.query(
-    `INSERT INTO message_copy (messages, req_ids, message_times, exchange, routing_key, actor)
-     VALUES ($1, $2, $3, $4, $5, $6) RETURNING ${DURABLE_COMMIT}`,
-    values,
+    `INSERT INTO message_copy (messages, req_ids, message_times, exchange, routing_key, actor, create_time)
+     VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, now())) RETURNING ${DURABLE_COMMIT}`,
+    [...values, now === undefined ? null : new Date(now)],
   );
+}
+
+export async function saveCopies(tx: Sql, messages: SentMessage[], now?: number): Promise<void> {
+  const copies: Copy[] = [];
+  for (const message of messages) addToCopies(copies, message);
+  await Promise.all(copies.map((copy) => saveCopy(tx, rowOfCopy(copy), now)));
 }
 
 export function readCopies(db: Sql, ids: number[]): Promise<SentMessage[]> {
@@ -81,12 +81,4 @@ export function readCopies(db: Sql, ids: number[]): Promise<SentMessage[]> {
      WHERE id = ANY($1) ORDER BY id, place`,
     [ids],
   );
-}
-
-/** Gives SQL that is true if the ledger has taken the reqId in a column. */
-export type InLedger = (reqIdColumn: string) => string;
-
-/** SQL that is true of a copy if the ledger has all its events. */
-export function allIn(inLedger: InLedger): string {
-  return `NOT EXISTS (SELECT FROM unnest(req_ids) AS one (req_id) WHERE NOT ${inLedger("one.req_id")} OFFSET 0)`;
 }

@@ -1,5 +1,5 @@
 import type { Sql } from "@points-ledger/postgres";
-import { packCopies, rowOfCopy, type SentMessage, saveCopy } from "./copies.js";
+import { type SentMessage, saveCopies } from "./copies.js";
 import { insertRows, type OutsideMessage } from "./new-rows.js";
 import { newRow } from "./transitions.js";
 
@@ -26,6 +26,6 @@ export async function takeOver(
       tx,
       pending.map((message) => ({ ...message, step, retryLimit, now })),
     ),
-    ...packCopies(sent).map((copy) => saveCopy(tx, rowOfCopy(copy))),
+    saveCopies(tx, sent),
   ]);
 }

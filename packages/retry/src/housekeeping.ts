@@ -1,13 +1,10 @@
 import { epochMs, type Sql } from "@points-ledger/postgres";
 import { advance, type StoredRow } from "./advance.js";
 import { ROW_STATE } from "./columns.js";
-import { allIn, type InLedger } from "./copies.js";
 import { STATUS_NAMES, type StatusName, statusIs } from "./status.js";
-import { statusesChangedBy } from "./transitions.js";
 
 /** Rows changed by one statement: well inside the statement timeout. */
 export const BULK_PAGE = 5_000;
-export const KEEP_SENT_MS = 7 * 24 * 3_600_000;
 /** Counting stops here, so that a week of sent rows does not make a scrape slow. */
 const MOST_COUNTED = 1_000_000;
 
@@ -24,35 +21,6 @@ export async function reviveUnreachable(tx: Sql, upSince: number, now: number): 
     [new Date(now), new Date(upSince)],
   );
   return advance(tx, rows, { kind: "brokerReturned", upSince, now });
-}
-
-const PURGEABLE = statusIs(...statusesChangedBy({ kind: "keptLongEnough" }));
-
-/** Fewer than rows, since each may hold a megabyte. */
-const COPIES_PAGE = 100;
-const ONLY_BY_RECEIPT: InLedger = () => "false";
-
-/** Deletes one page of old sent rows, but none that has no receipt and is not `inLedger`. Returns how many. */
-export async function purgeSent(tx: Sql, now: number, inLedger = ONLY_BY_RECEIPT): Promise<number> {
-  const purged = await tx.query(
-    `DELETE FROM retry_message WHERE id = ANY(ARRAY(
-       SELECT id FROM retry_message AS row
-       WHERE ${PURGEABLE} AND update_time < $1 AND (receipt_time IS NOT NULL OR ${inLedger("row.req_id")})
-       ORDER BY update_time LIMIT ${BULK_PAGE} FOR UPDATE SKIP LOCKED)) RETURNING 1`,
-    [new Date(now - KEEP_SENT_MS)],
-  );
-  return purged.length;
-}
-
-/** The same for copies. */
-export async function purgeCopies(tx: Sql, now: number, inLedger = ONLY_BY_RECEIPT): Promise<number> {
-  const purged = await tx.query(
-    `DELETE FROM message_copy WHERE id = ANY(ARRAY(
-       SELECT id FROM message_copy WHERE create_time < $1 AND (receipt_time IS NOT NULL OR ${allIn(inLedger)})
-       ORDER BY create_time LIMIT ${COPIES_PAGE} FOR UPDATE SKIP LOCKED)) RETURNING 1`,
-    [new Date(now - KEEP_SENT_MS)],
-  );
-  return purged.length;
 }
 
 export type Backlog = Record<StatusName, number> & {

@@ -1,6 +1,7 @@
 import { epochMs, type Sql } from "@points-ledger/postgres";
 import { NUMBERING_LOCK } from "./alert-state.js";
-import { BULK_PAGE, KEEP_SENT_MS } from "./housekeeping.js";
+import { BULK_PAGE } from "./housekeeping.js";
+import { KEEP_SENT_MS } from "./sent.js";
 
 /** Events that went missing and were sent again. One that went missing twice counts twice. */
 export interface Recovered {

@@ -1,10 +1,8 @@
-import type { Database } from "@points-ledger/postgres";
+import type { Database, Sql } from "@points-ledger/postgres";
 import type { Clock } from "@points-ledger/runtime";
-import { firstPage, MOST_COPIES, sendMissingCopies } from "./copy-receipts.js";
-import { BULK_PAGE } from "./housekeeping.js";
-import type { ReceiptParts } from "./receipts.js";
-import { reqIdTaken, SENT_ROW, type SentRow, sendMissingRows } from "./row-receipts.js";
-import { statusIs } from "./status.js";
+import type { SentMessage } from "./copies.js";
+import { inDoubt, type ReceiptParts, recoverLost } from "./receipts.js";
+import { type KeptMessage, sentSince, sizeOf } from "./sent.js";
 
 export interface ResentPage {
   lookedUp: number;
@@ -12,48 +10,31 @@ export interface ResentPage {
   missing: number;
 }
 
-const SENT = statusIs("sent");
+/** A sending service's PostgreSQL, which is only read. */
+interface Service {
+  db: Sql;
+  /** The message as the ledger's database took it over. */
+  asTaken(message: KeptMessage): SentMessage;
+}
 
 /**
- * Looks up everything in this database that was sent at or after `since`, whether or not it has a receipt: one given
- * before a backup was restored may no longer be true. It leaves out what is written meanwhile, its own rows too.
+ * Looks up everything that was sent at or after `since`, whether or not it has a receipt: one given before a backup was
+ * restored may no longer be true. In the ledger's own database it leaves out what is written meanwhile, its own rows too.
  */
 export async function* resendSince(
   db: Database,
   parts: ReceiptParts,
   since: number,
   clock: Clock,
+  service?: Service,
 ): AsyncGenerator<ResentPage> {
-  const period = [new Date(since), new Date(clock())];
-  for (let after = 0; ; ) {
-    const page = await db.query<{ id: number }>(
-      `SELECT id FROM retry_message WHERE ${SENT} AND update_time BETWEEN $1 AND $2 AND id > $3 ORDER BY id LIMIT ${BULK_PAGE}`,
-      [...period, after],
-    );
-    const ids = page.map(({ id }) => id);
-    if (ids.length === 0) break;
-    after = Math.max(...ids);
-    const missing = await db.transaction(async (tx) => {
-      const rows = await tx.query<SentRow>(
-        `SELECT ${SENT_ROW} FROM retry_message AS row
-         WHERE id = ANY($1) AND ${SENT} AND NOT ${reqIdTaken(parts)} ORDER BY id FOR UPDATE`,
-        [ids],
-      );
-      return sendMissingRows(tx, parts, rows, clock());
-    });
-    yield { lookedUp: ids.length, missing: missing.length };
-  }
-
-  for (let after = 0; ; ) {
-    const copies = await db.query<{ id: number; messages: number }>(
-      `SELECT id, cardinality(message_times) AS messages FROM message_copy
-       WHERE create_time BETWEEN $1 AND $2 AND id > $3 ORDER BY id LIMIT ${MOST_COPIES}`,
-      [...period, after],
-    );
-    const { ids, messages } = firstPage(copies);
-    if (ids.length === 0) break;
-    after = Math.max(...ids);
-    const missing = await db.transaction((tx) => sendMissingCopies(tx, parts, ids, clock()));
-    yield { lookedUp: messages, missing: missing.length };
+  const source = service?.db ?? db;
+  for await (const page of sentSince(source, since, service ? undefined : clock())) {
+    let missing = 0;
+    for await (const kept of page.read(source, await db.transaction((tx) => inDoubt(tx, parts, page)))) {
+      const messages = service ? kept.map(service.asTaken) : kept;
+      missing += (await db.transaction((tx) => recoverLost(tx, parts, messages, clock()))).length;
+    }
+    yield { lookedUp: sizeOf(page), missing };
   }
 }

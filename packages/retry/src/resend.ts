@@ -3,6 +3,7 @@ import { type Labels, MAX_MESSAGE_BYTES } from "@points-ledger/events";
 import type { Database } from "@points-ledger/postgres";
 import { type Context, inLines, type SettingsOf } from "@points-ledger/runtime";
 import { type Claim, type Settlement, settleClaims } from "./claims.js";
+import { type SentMessage, saveCopies } from "./copies.js";
 import type { Failure } from "./reasons.js";
 import { type Happening, next, type Step } from "./transitions.js";
 
@@ -26,33 +27,46 @@ export function leaseMsFor(publisher: Pick<Publisher, "confirmTimeoutMs">): numb
   return publisher.confirmTimeoutMs + LEASE_MARGIN_MS;
 }
 
-/** Answers with those of the reqIds that the ledger has. It may leave any out. */
-export type FindTaken = (reqIds: string[]) => Promise<string[]>;
-
 /**
- * Publishes claimed rows, and writes down for each what the broker said. A row whose event `findTaken` finds gets its
- * receipt in that same write, and so needs no other.
+ * Publishes claimed rows, and writes down for each what the broker said. One that goes at its first try is saved as a
+ * copy in the same commit. The copy is what is looked up, so the row is never written again. Under a `backlog` it gets
+ * no labels either: their indexes are the dearest part of its write, and a trace finds the copy.
  */
 export async function sendClaims(
   sender: Sender,
   claims: Claim[],
-  findTaken?: FindTaken,
+  { backlog = false } = {},
 ): Promise<Settlement[]> {
   const { db, log, clock, settings } = sender;
   const failures = await Promise.all(claims.map((claim) => publish(sender, claim)));
   const now = clock();
-  const settlements = claims.map((claim, index): Settlement => {
+  const copies: SentMessage[] = [];
+  const settlements = claims.map((claim, index): Settlement & { reqId?: string } => {
     const failure = failures[index];
     const labels = (claim.reqId === null && sender.label?.(claim.bytes)) || {};
-    return { claim, labels, failure, now, step: stepOf(claim, failure, settings.RETRY_DELAYS, now) };
+    const reqId = claim.reqId ?? labels.reqId;
+    const copied = !failure && claim.reason === null && !claim.handled;
+    if (copied) copies.push({ ...claim, reqId });
+    const happening: Happening = failure
+      ? { kind: "sendFailed", reason: failure.reason, delays: settings.RETRY_DELAYS, now }
+      : { kind: "confirmed", copied, now };
+    // A claimed row is pending, so both of these change it.
+    return {
+      claim,
+      reqId,
+      labels: copied && backlog ? {} : labels,
+      failure,
+      now,
+      step: next(claim, happening) as Step,
+    };
   });
-  if (findTaken) await addReceipts(settlements, findTaken);
-  await db.transaction((tx) => settleClaims(tx, settlements));
+  await db.transaction((tx) => Promise.all([settleClaims(tx, settlements), saveCopies(tx, copies, now)]));
 
   const failed = settlements.filter(({ failure }) => failure);
   const sent = settlements.filter(({ failure }) => !failure);
-  for (const reqIds of inLines(sent.map(reqIdOf))) log.info({ reqIds }, "sent from retry_message");
-  for (const reqIds of inLines(failed.map(reqIdOf)))
+  for (const reqIds of inLines(sent.map(({ reqId }) => reqId)))
+    log.info({ reqIds }, "sent from retry_message");
+  for (const reqIds of inLines(failed.map(({ reqId }) => reqId)))
     log.warn({ ...failed[0]?.failure, reqIds }, "could not be sent");
   return settlements;
 }
@@ -74,25 +88,4 @@ async function publish({ publisher, settings }: Sender, claim: Claim): Promise<F
     actor: claim.actor,
     headers: { [RESENT_FROM_HEADER]: String(claim.id) },
   });
-}
-
-/** Not for a row that has failed: the ledger may have had its reqId all along, from another event. */
-async function addReceipts(settlements: Settlement[], findTaken: FindTaken): Promise<void> {
-  const firstSends = settlements.filter(({ claim, failure }) => claim.reason === null && !failure);
-  if (firstSends.length === 0) return;
-  const taken = new Set<string | undefined>(await findTaken(firstSends.flatMap((one) => reqIdOf(one) ?? [])));
-  for (const one of firstSends)
-    if (taken.has(reqIdOf(one))) one.step = next(one.claim, { kind: "received", now: one.now }) as Step;
-}
-
-function stepOf(claim: Claim, failure: Failure | undefined, delays: number[], now: number): Step {
-  const happening: Happening = failure
-    ? { kind: "sendFailed", reason: failure.reason, delays, now }
-    : { kind: "confirmed", now };
-  // A claimed row is pending, so both of these change it.
-  return next(claim, happening) as Step;
-}
-
-function reqIdOf({ claim, labels }: Settlement): string | undefined {
-  return claim.reqId ?? labels.reqId;
 }

@@ -69,7 +69,7 @@ export const retryMessage = pgTable(
     handledBy: text("handled_by"),
     handledTime: timestamp("handled_time", instant),
 
-    /** When the ledger was seen to have a sent row's event. In a service's database, when the ledger's took it over. */
+    /** When the ledger was seen to have a sent row's event, or a copy took over that question. */
     receiptTime: timestamp("receipt_time", instant),
   },
   (table) => [

@@ -6,7 +6,7 @@ import { advance, type StoredRow, writeSteps } from "./advance.js";
 import { labelColumns, ROW_STATE, SET_LABELS_AND_STEP, STORED_BYTES, stepColumns } from "./columns.js";
 import { insertRows, type NewRow } from "./new-rows.js";
 import type { Failure } from "./reasons.js";
-import { statusIs } from "./status.js";
+import { Status, statusIs } from "./status.js";
 import { newRow, next, type Step } from "./transitions.js";
 
 /** A message that the ledger cannot apply, or not yet. */
@@ -21,7 +21,7 @@ export interface Unapplied {
 }
 
 type Row = StoredRow & { hash: string };
-type EarlierSending = StoredRow & { laterId: number };
+type EarlierSending = StoredRow & { laterId: number; laterHash: string };
 type Change = Unapplied & { hash: string; step: Step; now: number };
 
 /**
@@ -39,7 +39,7 @@ export async function setAside(
     messages.map((message) => [createHash("sha256").update(message.bytes).digest("hex"), message]),
   );
   const rows = await lockRows(tx, byHash);
-  const created: NewRow[] = [];
+  const created: (NewRow & Change)[] = [];
   const changed: (Change & { id: number })[] = [];
   for (const [hash, message] of byHash) {
     const row = rows.get(hash);
@@ -54,32 +54,36 @@ export async function setAside(
     if (row) changed.push({ ...message, hash, step, now, id: row.id });
     else created.push({ ...message, hash, step, now, retryLimit: RETRY_LIMIT });
   }
+  const reopened = changed.filter(({ hash }) => rows.get(hash)?.status === Status.discarded);
+  const opened = new Map([...created, ...reopened].map((row) => [row.hash, row]));
   const [, , earlier] = await Promise.all([
     insertRows(tx, created),
     updateRows(tx, changed),
     lockEarlierSendings(
       tx,
-      created.filter(({ labels }) => labels.reqId),
+      [...opened.values()].filter(({ labels }) => labels.reqId),
     ),
   ]);
-  await carryTriesOver(tx, earlier, now);
+  await carryTriesOver(tx, earlier, opened, now);
   await advance(tx, [...new Map(earlier.map((row) => [row.id, row])).values()], { kind: "replaced", now });
 }
 
 /** Or an event that its service keeps sending would never run out of tries, and nobody would be told. */
-async function carryTriesOver(tx: Sql, earlier: EarlierSending[], now: number): Promise<void> {
-  if (earlier.length === 0) return;
+async function carryTriesOver(
+  tx: Sql,
+  earlier: EarlierSending[],
+  opened: Map<string, Change>,
+  now: number,
+): Promise<void> {
   // Of several, the one that has come furthest is put in last.
   const byProgress = earlier.toSorted((a, b) => a.status - b.status || a.retriedTimes - b.retriedTimes);
   const furthest = new Map(byProgress.map((row) => [row.laterId, row]));
-  const later = await tx.query<StoredRow>(`SELECT ${ROW_STATE} FROM retry_message WHERE id = ANY($1)`, [
-    [...furthest.keys()],
-  ]);
   await writeSteps(
     tx,
-    later.flatMap((row) => {
-      const step = next(row, { kind: "replacing", earlier: furthest.get(row.id) as StoredRow, now });
-      return step ? { id: row.id, step, now } : [];
+    [...furthest].flatMap(([id, row]) => {
+      const later = { ...newRow(row.retryLimit, now), ...opened.get(row.laterHash)?.step };
+      const step = next(later, { kind: "replacing", earlier: row, now });
+      return step ? { id, step, now } : [];
     }),
   );
 }
@@ -89,12 +93,13 @@ const MOST_COMPARED = 10;
 const unstamped = (row: string): string => `regexp_replace(${row}.content, '"occurredAt":"[^"]*"', '')`;
 
 /**
- * The open rows that hold the same event as one of these new ones, and failed for the same reason. The producer stamps
+ * The open rows that hold the same event as one of these that have just opened, and failed for the same reason. The producer stamps
  * each sending with its own `occurredAt`, so an event that is sent twice is two messages.
  */
-const lockEarlierSendings = bulk<NewRow, EarlierSending>(
-  { hash: ["bytea", ({ hash }) => hash && Buffer.from(hash, "hex")] },
-  `SELECT found.*, (SELECT id FROM retry_message WHERE content_hash = given.hash) AS "laterId"
+const lockEarlierSendings = bulk<Change, EarlierSending>(
+  { hash: ["bytea", ({ hash }) => Buffer.from(hash, "hex")] },
+  `SELECT found.*, (SELECT id FROM retry_message WHERE content_hash = given.hash) AS "laterId",
+     encode(given.hash, 'hex') AS "laterHash"
    FROM ${lateralLookup(`SELECT ${ROW_STATE} FROM retry_message WHERE id = ANY(ARRAY(
      SELECT earlier.id FROM retry_message AS later, LATERAL (
        SELECT * FROM (SELECT id, status, reason, content, content_hash FROM retry_message
@@ -105,13 +110,18 @@ const lockEarlierSendings = bulk<NewRow, EarlierSending>(
      FOR UPDATE SKIP LOCKED`)}`,
 );
 
+/** SQL on `retry_message AS row`. Of a reqId's rows that have not been replaced, the last to change stands for the event. */
+const SUCCESSOR_DISCARDED = `${statusIs("replaced")} AND handled_action IS DISTINCT FROM 'edit' AND (
+  SELECT ${statusIs("discarded")} FROM (SELECT status, update_time FROM retry_message WHERE req_id = row.req_id OFFSET 0) AS named
+  WHERE NOT ${statusIs("replaced")} ORDER BY update_time DESC LIMIT 1)`;
+
 async function lockRows(tx: Sql, byHash: Map<string, Unapplied>): Promise<Map<string, Row>> {
   const hashes = [...byHash.keys()].map((hash) => Buffer.from(hash, "hex"));
   const ids = [...byHash.values()].flatMap((message) => message.resentFrom ?? []);
   const rows = await tx.query<Row>(
-    `SELECT ${ROW_STATE},
+    `SELECT ${ROW_STATE}, ${SUCCESSOR_DISCARDED} AS "successorDiscarded",
             encode(coalesce(content_hash, sha256(${STORED_BYTES})), 'hex') AS hash
-     FROM retry_message
+     FROM retry_message AS row
      WHERE id = ANY(ARRAY(SELECT id FROM retry_message WHERE content_hash = ANY($1)) || $2::bigint[])
      ORDER BY id FOR UPDATE`,
     [hashes, ids],

@@ -8,7 +8,7 @@ export const Status = {
   exhausted: 2,
   /** A person has given it up. */
   discarded: 3,
-  /** A person has sent a corrected message in its place. It never opens again. */
+  /** A corrected message, or a later sending of the same event, has taken its place. */
   replaced: 4,
 } as const;
 

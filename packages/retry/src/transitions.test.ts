@@ -18,7 +18,6 @@ const replay = { kind: "replayed" };
 const discard = { kind: "discarded" };
 const undo = (wasPending) => ({ kind: "discardUndone", wasPending });
 const edit = { kind: "replaced" };
-const keptLongEnough = { kind: "keptLongEnough" };
 
 const fresh = {};
 const unsent = (retriedTimes) => ({ reason: "nacked", retriedTimes });
@@ -87,7 +86,6 @@ test.each([
   ["and again, counted", sent, { reason: "lost", retriedTimes: 1 }, lost, to(pending, 2)],
   ["at the limit it only slows down", sent, { reason: "lost", retriedTimes: 3 }, lost, to(pending, 3, 5_000)],
   ["a discarded row is not lost", discarded, unsent(2), lost, stays],
-  ["a second row for the same bytes goes", sent, fresh, { kind: "setAsideElsewhere" }, "deleted"],
 
   ["a replay of a pending row", pending, unapplied(2), replay, to(pending, 0)],
   ["a replay of an exhausted row", exhausted, unapplied(3), replay, to(pending, 0)],
@@ -106,11 +104,6 @@ test.each([
   ["nor reopened by its service", replaced, unapplied(3), setAside("waiting", false), stays],
   ["nor by its target", replaced, unapplied(3), targetArrived, stays],
   ["nor given a receipt, after which it would be purged", replaced, unapplied(3), received, stays],
-
-  ["an old sent row goes", sent, fresh, keptLongEnough, "deleted"],
-  ["an old pending row is kept", pending, fresh, keptLongEnough, stays],
-  ["an old exhausted row is kept", exhausted, unsent(3), keptLongEnough, stays],
-  ["an old discarded row is kept", discarded, unsent(3), keptLongEnough, stays],
 ])("%s", (_, status, row, happening, expected) => {
   expect(next({ ...newRow(3, now), status, ...row }, { ...happening, now })).toEqual(expected);
 });

@@ -10,6 +10,8 @@ export interface RowState {
   reason: Reason | null;
   /** False for a producer's row, until its message fails in the ledger. */
   setAsideBefore: boolean;
+  /** A later sending replaced it, and that has been discarded since. */
+  successorDiscarded?: boolean;
   /** Failed resends. The first failure is not one of them. */
   retriedTimes: number;
   retryLimit: number;
@@ -22,7 +24,8 @@ type Failing = { reason: Reason; delays: number[] };
 
 export type Happening = { now: number } & (
   | { kind: "claimed"; leaseMs: number }
-  | { kind: "confirmed" }
+  /** `copied`: a copy is saved with the step, and is looked up in its place. */
+  | { kind: "confirmed"; copied?: boolean }
   | ({ kind: "sendFailed" } & Failing)
   /** The ledger cannot apply the message, or not yet. `ownResend`: it says that it was sent from this row. */
   | ({ kind: "setAside"; ownResend: boolean } & Failing)
@@ -31,6 +34,8 @@ export type Happening = { now: number } & (
   | { kind: "targetArrived" }
   /** The ledger was seen to have its event. */
   | { kind: "received" }
+  /** The ledger has since taken a corrected event under its reqId. */
+  | { kind: "mended" }
   /** It is no longer on its way, and the ledger has neither taken it nor set it aside. */
   | { kind: "lost"; delays: number[] }
   | { kind: "replayed" }
@@ -41,13 +46,6 @@ export type Happening = { now: number } & (
   /** It is a later sending of the event in that row. */
   | { kind: "replacing"; earlier: RowState }
 );
-
-/** The happenings that end a row. */
-export type Ending =
-  /** It is a week old, and its event is not missing. */
-  | { kind: "keptLongEnough" }
-  /** The consumer has set the same bytes aside in another row. */
-  | { kind: "setAsideElsewhere" };
 
 /** Where a happening leaves a row. Every step but a claim also ends the row's lease. */
 export type Step = Pick<RowState, "status" | "retriedTimes" | "nextRetryTime"> & { receipted?: true };
@@ -66,17 +64,12 @@ export function newRow(retryLimit: number, now: number): RowState {
   };
 }
 
-/** Every transition of a row of `retry_message`. Undefined means that the row stays as it is. */
-export function next(row: RowState, happening: Happening): Step | undefined;
-export function next(row: RowState, happening: Happening | Ending): Step | "deleted" | undefined;
-export function next(row: RowState, happening: Happening | Ending): Step | "deleted" | undefined {
+/** Every transition of a row of `retry_message`, but that a sent row is deleted in the end. Undefined means that the row stays as it is. */
+export function next(row: RowState, happening: Happening): Step | undefined {
   const { status, retriedTimes } = row;
-  if (happening.kind === "keptLongEnough" || happening.kind === "setAsideElsewhere") {
-    return status === Status.sent ? "deleted" : undefined;
-  }
-
-  // Whatever reopened it would let both the original and its correction be sent.
-  if (status === Status.replaced) return undefined;
+  const isGivenUp = status === Status.discarded || (row.successorDiscarded && happening.kind === "setAside");
+  // Whatever reopened it would let both the original and its successor be sent.
+  if (status === Status.replaced && !isGivenUp) return undefined;
 
   const { now } = happening;
   const to = (name: StatusName, count = retriedTimes, nextRetryTime = now): Step => ({
@@ -95,7 +88,8 @@ export function next(row: RowState, happening: Happening | Ending): Step | "dele
       return status === Status.pending ? to("pending", retriedTimes, now + happening.leaseMs) : undefined;
 
     case "confirmed":
-      return status === Status.pending ? to("sent") : undefined;
+      if (status !== Status.pending) return undefined;
+      return happening.copied ? { ...to("sent"), receipted: true } : to("sent");
 
     case "sendFailed": {
       if (status !== Status.pending) return undefined;
@@ -105,7 +99,7 @@ export function next(row: RowState, happening: Happening | Ending): Step | "dele
 
     case "setAside":
       // Our own resend must not undo a discard, but a service that sends the message anew has to be heard.
-      if (status === Status.discarded) return happening.ownResend ? undefined : retryOrGiveUp(happening, 0);
+      if (isGivenUp) return happening.ownResend ? undefined : retryOrGiveUp(happening, 0);
       // The tries that it took to reach the broker are not held against it in the ledger.
       if (!row.setAsideBefore) return retryOrGiveUp(happening, 0);
       if (status === Status.sent || row.leased) return retryOrGiveUp(happening, retriedTimes + 1);
@@ -140,6 +134,11 @@ export function next(row: RowState, happening: Happening | Ending): Step | "dele
     case "received":
       return status === Status.discarded ? undefined : { ...to("sent"), receipted: true };
 
+    case "mended": {
+      const wasWrong = row.reason === "invalid" || row.reason === "refused";
+      return status === Status.exhausted && wasWrong ? to("replaced") : undefined;
+    }
+
     case "lost": {
       if (status !== Status.sent) return undefined;
       // It never runs out of tries, since on-call hears of every loss. One that is lost every time only slows down.
@@ -163,6 +162,6 @@ export function next(row: RowState, happening: Happening | Ending): Step | "dele
 }
 
 /** For a statement that must choose rows before it reads them. Only for happenings that go by the status alone. */
-export function statusesChangedBy(happening: Happening | Ending): StatusName[] {
+export function statusesChangedBy(happening: Happening): StatusName[] {
   return STATUS_NAMES.filter((name) => next({ ...newRow(1, 0), status: Status[name] }, happening));
 }

@@ -1,6 +1,5 @@
 import type { Sql } from "@points-ledger/postgres";
 import { SENDABLE_BYTES } from "./columns.js";
-import type { InLedger } from "./copies.js";
 import { statusIs } from "./status.js";
 
 /** A message that no index knows by its reqId, user or order. */
@@ -24,17 +23,15 @@ export function spellingsOf(key: string): Buffer[] {
   return [JSON.stringify(key), ...asNumber].map((text) => Buffer.from(text));
 }
 
-/** The untried rows, and the copied events that are not in the ledger, in whose text `key` may be a value. */
-export function findUnlabelled(db: Sql, key: string, inLedger: InLedger): Promise<Unlabelled[]> {
+/** The untried rows, and the copied events with no receipt, in whose text `key` may be a value. */
+export function findUnlabelled(db: Sql, key: string): Promise<Unlabelled[]> {
   const mentionsKey = `position(convert_to($1, 'UTF8') IN bytes) > 0
     AND EXISTS (SELECT FROM unnest($2::bytea[]) AS spelling WHERE position(spelling IN bytes) > 0)`;
   return db.query(
-    `(SELECT bytes, actor, create_time AS "createTime", NULL::bigint AS "rowId" FROM (
-        SELECT bytes, actor, req_id, create_time
-        FROM (SELECT *, sum(cardinality(message_times)) OVER (ORDER BY create_time DESC) AS newer
-              FROM message_copy WHERE receipt_time IS NULL) AS copy, unnest(messages, req_ids) AS one (bytes, req_id)
-        WHERE (newer <= ${MOST_SEARCHED} OR $1 = ANY(req_ids)) AND (req_id = $1 OR ${mentionsKey}) OFFSET 0) AS one
-      WHERE NOT ${inLedger("one.req_id")} LIMIT ${MOST_FOUND})
+    `(SELECT bytes, actor, create_time AS "createTime", NULL::bigint AS "rowId"
+      FROM (SELECT *, sum(cardinality(message_times)) OVER (ORDER BY create_time DESC) AS newer
+            FROM message_copy WHERE receipt_time IS NULL) AS copy, unnest(messages, req_ids) AS one (bytes, req_id)
+      WHERE (newer <= ${MOST_SEARCHED} OR $1 = ANY(req_ids)) AND (req_id = $1 OR ${mentionsKey}) LIMIT ${MOST_FOUND})
      UNION ALL
      (SELECT bytes, actor, create_time, id FROM (
         SELECT id, actor, create_time, ${SENDABLE_BYTES} AS bytes FROM retry_message

@@ -1,6 +1,5 @@
 import { createDecoder } from "@points-ledger/events";
-import { ledgerLookUp } from "@points-ledger/inquiry";
-import { applyRules } from "@points-ledger/ledger";
+import { applyRules, ledgerLookUp } from "@points-ledger/ledger";
 import { MOST_PREVIEWS, MOST_SHOWN, resendSince, takeOver } from "@points-ledger/retry";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, retryJobOf } from "@points-ledger/test-kit/roles";

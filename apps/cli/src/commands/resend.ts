@@ -1,7 +1,7 @@
 import { PUBLISHER_SETTINGS, Publisher } from "@points-ledger/broker";
 import { createDecoder, readTime } from "@points-ledger/events";
 import { readShadow } from "@points-ledger/health";
-import { ledgerLookUp } from "@points-ledger/inquiry";
+import { ledgerLookUp } from "@points-ledger/ledger";
 import {
   claimDue,
   KEEP_SENT_MS,

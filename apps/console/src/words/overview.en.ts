@@ -43,7 +43,7 @@ export const overviewEn = {
       shadow_unfinished: ["A shadow command has not finished", "If it is not still running, run it again."],
       sends_refused: [
         "RabbitMQ refuses sends",
-        "Restart a consumer to bind the queue again, and check the queue's length cap and quorum.",
+        "They are stored and retried. The failures say whether they were unroutable, refused or confirmed too late.",
       ],
       no_consumer: ["Nothing is consuming the queue", "Start points consumer, or see why it is not ready."],
       consumer_silent: [

@@ -31,7 +31,7 @@ export const overviewZh: typeof overviewEn = {
       shadow_unfinished: ["影子运行的命令尚未完成", "如果该命令已不在运行，请重新执行。"],
       sends_refused: [
         "RabbitMQ 拒收消息",
-        "请重启一个消费者以重新绑定队列，并检查队列的长度上限和多数派副本。",
+        "消息已保存，并会重试。失败记录会说明原因：无法路由、被拒收，还是确认超时。",
       ],
       no_consumer: ["队列没有消费者", "请启动 points consumer，或检查它为何未就绪。"],
       consumer_silent: [

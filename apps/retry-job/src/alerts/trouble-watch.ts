@@ -1,5 +1,6 @@
 import { QUEUE_WATCH_SETTINGS, watchQueue } from "@points-ledger/broker";
 import { diagnose, type Finding, SURVEY_SETTINGS, type Survey, survey } from "@points-ledger/health";
+import { ledgerProgress } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { type Context, type SettingsOf, startLoop } from "@points-ledger/runtime";
 import { alertChannels, CHANNEL_SETTINGS } from "./channels.js";
@@ -49,7 +50,7 @@ export async function startTroubleWatch(
     );
   });
   const looking = startLoop("looking for troubles", log, async () => {
-    const facts = await survey({ db, clock, queue, settings });
+    const facts = await survey({ db, clock, queue, settings }, ledgerProgress);
     const { findings, unknown } = diagnose(facts);
     const alarming = findings.filter((finding) => isAlarming(finding, facts));
     timer.note([...alarming, ...sources.flatMap((source) => source())], unknown, clock());
@@ -69,7 +70,7 @@ export async function startTroubleWatch(
 /** The overview shows these too, but they are no reason to wake anybody. */
 function isAlarming({ kind, subject }: Finding, { queue, stored }: Survey): boolean {
   if (kind === "no_consumer")
-    return (queue.state === "ready" && queue.messages > 0) || Boolean(stored?.ledger?.hasUnreadSends);
+    return (queue.state === "ready" && queue.messages > 0) || Boolean(stored?.hasUnreadSends);
   // A retry job tells of its own troubles.
   return kind !== "no_retry_job" && !(kind === "role_not_ready" && subject === "retry-job");
 }

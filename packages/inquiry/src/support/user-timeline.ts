@@ -1,16 +1,15 @@
-import { pointKey, scheduledTask } from "@points-ledger/ledger";
+import { inLedger, pointKey, scheduledTask } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { readRows, retryMessage, statusIs } from "@points-ledger/retry";
 import { and, eq, isNotNull, not, sql } from "drizzle-orm";
 import { entriesOf, type HistoryPage, matching } from "../history.js";
-import { inLedger } from "../in-ledger.js";
 import type { TimelineItem } from "../timeline.js";
 import { isCutShort, itemsOf, MOST_READ, readKeys, readTasks } from "./records.js";
 import { unwrittenItems } from "./unwritten.js";
 
 /** The rows of `retry_message` whose events may yet be applied. */
 export const UNDER_WAY = sql.raw(
-  `(${statusIs("pending", "exhausted")} OR ${statusIs("sent")} AND receipt_time IS NULL
+  `(${statusIs("pending", "exhausted")} OR ${statusIs("sent")} AND (receipt_time IS NULL OR reason IS NULL)
     AND NOT ${inLedger("retry_message.req_id")})`,
 );
 
