@@ -25,7 +25,7 @@ test("`points run` serves health, readiness and every metric, logs reqIds, and l
   ]).toEqual([200, 200, 404]);
   const metrics = await (await run.get("/metrics")).text();
   for (const series of [
-    'points_events_total{outcome="applied"} 1',
+    'points_events_total{outcome="applied",type="ADD"} 1',
     'points_retry_rows{status="exhausted"} 1',
     'points_alert_deliveries_total{channel="mail",result="delivered"} 1',
     'points_role_ready{role="consumer"} 1',

@@ -58,3 +58,13 @@ TRUNCATE "point_statement", "point_statement_line", "point_statement_total";
 -- Nothing in a day that is closed already has a category.
 INSERT INTO point_day_total (day, grouped_by, key, movement, points)
 SELECT day, 'category', '', movement, sum(points) FROM point_day_total WHERE grouped_by = 'type' GROUP BY day, movement;
+--> statement-breakpoint
+CREATE TABLE "point_adjust_reservation" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"day" date NOT NULL,
+	"points" integer NOT NULL,
+	"principal" text COLLATE "C" NOT NULL,
+	"req_digest" text COLLATE "C" NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX "point_adjust_reservation_day" ON "point_adjust_reservation" USING btree ("principal","day");

@@ -12,13 +12,16 @@ import {
   UsageError,
   within,
 } from "@points-ledger/runtime";
+import { lookLog } from "./access/looks.js";
+import { ACCESS_SETTINGS, SignOn } from "./access/sign-on.js";
 import { buildServer } from "./server.js";
 import { SlowClients } from "./slow-clients.js";
 
 export const API_SETTINGS = [
   "API_LISTEN",
-  "API_TOKENS",
+  ...ACCESS_SETTINGS,
   "ADJUST_LIMIT",
+  "ADJUST_DAILY_LIMIT",
   "MAX_EVENT_AGE",
   ...QUEUE_WATCH_SETTINGS,
   ...SURVEY_SETTINGS,
@@ -39,13 +42,23 @@ export async function startApi(
   settings: SettingsOf<typeof API_SETTINGS>,
   consoleDir: string,
 ): Promise<Role> {
-  const { log, clock, shadow } = context;
+  const { log } = context;
+  const signOn = await SignOn.open(context, settings);
   const queue = await watchQueue(settings, log, "api");
   // A pool of its own, so that a crowd of readers cannot take the connections that decide events.
   const ownPool = openDatabase(db.url);
   const reportsDb = openDatabase(db.url, { statementLimitMs: REPORT_LIMIT_MS });
   const slowClients = new SlowClients();
-  const parts = { log, clock, shadow, db: ownPool, reportsDb, intake, queue, settings };
+  const parts = {
+    ...context,
+    db: ownPool,
+    reportsDb,
+    intake,
+    queue,
+    signOn,
+    logLook: lookLog(context),
+    settings,
+  };
   const app = await buildServer(parts, slowClients, consoleDir);
 
   async function stop(): Promise<void> {

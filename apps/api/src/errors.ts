@@ -5,6 +5,7 @@ import type { Cause } from "@points-ledger/ledger";
 import { isFaultOfData } from "@points-ledger/postgres";
 import { describeError, type Log, Outage } from "@points-ledger/runtime";
 import type { ConnectionError, FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import type { DailyLimitCause } from "./daily-limit.js";
 
 /** Callers depend on these names. */
 export const STATUS_OF = {
@@ -23,6 +24,7 @@ export const STATUS_OF = {
   internal: 500,
   undecided: 503,
   unavailable: 503,
+  issuer_unavailable: 503,
   busy: 503,
 } as const;
 export type ErrorCode = keyof typeof STATUS_OF;
@@ -36,7 +38,10 @@ export class ApiError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    private readonly declined?: { outcome: (typeof DECLINING_OUTCOMES)[number]; cause?: Cause | Fault },
+    private readonly declined?: {
+      outcome?: (typeof DECLINING_OUTCOMES)[number];
+      cause?: Cause | Fault | DailyLimitCause;
+    },
   ) {
     super(message);
   }
@@ -76,10 +81,24 @@ export function errorHandler(log: Log): (error: Error, request: FastifyRequest, 
   return (error, request, reply) => {
     const answer = translate(error, request);
     const status = STATUS_OF[answer.code];
-    if (status === 401) reply.header("www-authenticate", "Bearer");
+    if (status === 401 || status === 403) logRefusal(log, request, status, answer);
+    // By this the console tells that a proxy added a token, and that it was no good.
+    const challenge = /^Bearer +\S/i.test(request.headers.authorization ?? "")
+      ? 'Bearer error="invalid_token"'
+      : "Bearer";
+    if (status === 401) reply.header("www-authenticate", challenge);
     if (status === 503) reply.header("retry-after", "1");
     reply.status(status).send(answer.body());
   };
+}
+
+/** It has the route and not the path, where a secret may have been put by mistake. */
+function logRefusal(log: Log, request: FastifyRequest, status: number, { message }: ApiError): void {
+  const { caller, ip, method, routeOptions } = request;
+  log.warn(
+    { actor: caller?.name, ip, method, route: routeOptions.url, status, error: message },
+    "refused a request",
+  );
 }
 
 /** For what never became a request: broken HTTP, oversized headers, or a sender that stalls. */

@@ -1,44 +1,63 @@
 import {
   createDecoder,
   type Dialect,
-  EVENT_TYPES,
+  type EventOf,
   InvalidEventError,
+  type PointEvent,
   withFields,
 } from "@points-ledger/events";
 import type { Settings } from "@points-ledger/runtime";
+import { type Caller, who } from "./access/caller.js";
 import { ApiError } from "./errors.js";
-import { GRANTS } from "./permissions.js";
-import type { Caller } from "./tokens.js";
 
-/** The function it returns gives the message to decide, or throws a 403 if it is not the caller's to post. */
+export interface Admitted {
+  /** The message to decide. */
+  bytes: Buffer;
+  /** If it counts against the caller's `ADJUST_DAILY_LIMIT`. */
+  adjustment?: EventOf<"ADJUST">;
+}
+
+/** The function it returns throws a 403 if the message is not the caller's to post. */
 export function eventGuard(
   settings: Dialect & Pick<Settings, "ADJUST_LIMIT">,
-): (caller: Caller, bytes: Buffer) => Buffer {
+): (caller: Caller, bytes: Buffer) => Admitted {
   const decoder = createDecoder(settings);
 
-  function admit({ name, role }: Caller, bytes: Buffer): Buffer {
-    const { eventTypes } = GRANTS[role];
-    if (eventTypes === EVENT_TYPES) return bytes;
-    const event = decoder.decode(bytes);
+  function admit(caller: Caller, bytes: Buffer, event: PointEvent): Admitted {
+    const { roles, eventTypes } = caller;
     if (!eventTypes.includes(event.type)) {
       throw new ApiError(
         "forbidden",
-        `the token ${name} has the role ${role}, which posts only ${eventTypes.join(", ")}`,
+        `${who(caller)} has the role ${roles.join(" and ")}, which posts only ${eventTypes.join(", ")}`,
       );
     }
+    if (event.type === "REFUND") return { bytes: bounded(caller, event, bytes) };
+    if (event.type !== "ADJUST") return { bytes };
     const limit = settings.ADJUST_LIMIT;
-    if (event.type === "ADJUST" && Math.abs(event.point) > limit)
-      throw new ApiError("forbidden", `the token ${name} may adjust by at most ${limit} points either way`);
-    // Its target may not have arrived. In the message itself, the limit holds wherever it waits and however it is resent.
-    return event.type === "REFUND" ? withFields(bytes, { spendsOnly: true }) : bytes;
+    if (Math.abs(event.point) > limit)
+      throw new ApiError("forbidden", `${who(caller)} may adjust by at most ${limit} points either way`);
+    return { bytes, adjustment: event };
   }
 
   return (caller, bytes) => {
+    if (caller.isUnbounded) return { bytes };
     try {
-      return admit(caller, bytes);
+      return admit(caller, bytes, decoder.decode(bytes));
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
       throw new ApiError("invalid", error.message, { outcome: "invalid" });
     }
   };
+}
+
+/** Its target may not have arrived. In the message itself, the bound holds wherever it waits and however it is resent. */
+function bounded(caller: Caller, { spendsOnly, earnsOnly }: EventOf<"REFUND">, bytes: Buffer): Buffer {
+  const [maySpend, mayEarn] = [caller.roles.includes("spend"), caller.roles.includes("earn")];
+  if ((spendsOnly && !maySpend) || (earnsOnly && !mayEarn))
+    throw new ApiError(
+      "forbidden",
+      `${who(caller)} may refund only ${maySpend ? "spends" : "earning events"}`,
+    );
+  if (spendsOnly || earnsOnly) return bytes;
+  return withFields(bytes, { ...(maySpend && { spendsOnly: true }), ...(mayEarn && { earnsOnly: true }) });
 }

@@ -29,7 +29,8 @@ export async function serveOpenApi(app: FastifyInstance): Promise<void> {
         version: "1",
         description:
           "Decide an event now, read balances and histories, and handle failed events. " +
-          "Every token reads. `spend` also posts spends, holds and their refunds; `support` posts ADJUST; `programme` " +
+          "A token is a static secret, or a JWT of OIDC_ISSUER. Every role reads. `earn` also posts earning events and " +
+          "their refunds; `spend` posts spends, holds and their refunds; `support` posts ADJUST; `programme` " +
           "simulates and applies rules; `write` posts any event; `operate` posts any event and handles failures.",
       },
       components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },

@@ -24,7 +24,7 @@ const ANY = TOKEN_ROLES.join(" ");
 /** Who may call what. The first pattern that fits counts, and a route that fits none fails the test. */
 const WHO_MAY: [route: RegExp, roles: string][] = [
   [/^GET /, ANY],
-  [/^POST \/v1\/events$/, "spend support write operate"],
+  [/^POST \/v1\/events$/, "earn spend support write operate"],
   [/^POST \/v1\/(quotes|failures\/preview)$/, ANY],
   [/^POST \/v1\/(failures|actions)\//, "operate"],
   [/^(POST|PUT) \/v1\/rules/, "programme"],
@@ -61,12 +61,15 @@ test("a token can ask what it may do", async () => {
   expect((await api.get("me", "programme")).body).toEqual({
     name: "programmer",
     role: "programme",
+    roles: ["programme"],
+    signedOn: false,
     may: ["read", "changeRules"],
     eventTypes: [],
     adjustLimit: null,
+    adjustDailyLimit: null,
     timeZone: "Asia/Shanghai",
   });
-  expect((await api.get("me", "support")).body).toMatchObject({ adjustLimit: 250 });
+  expect((await api.get("me", "support")).body).toMatchObject({ adjustLimit: 250, adjustDailyLimit: 10_000 });
 });
 
 /** A type that is not listed is for `write` and `operate` alone. */
@@ -75,7 +78,12 @@ const ALSO_POSTED_BY = {
   HOLD: "spend",
   CAPTURE: "spend",
   RELEASE: "spend",
-  REFUND: "spend",
+  REFUND: ["earn", "spend"],
+  RECHARGE: "earn",
+  CHARGING: "earn",
+  INVITE: "earn",
+  VERIFY: "earn",
+  ACTION: "earn",
   ADJUST: "support",
   FREEZE: "support",
   UNFREEZE: "support",
@@ -182,4 +190,45 @@ test("a refund from a spend token takes back no earn, by any naming, at once or 
   await expect
     .poll(() => Promise.all(["now", "scheduled", "overtaken", "early"].map(site.balance)))
     .toEqual([100, 100, 130, 100]);
+});
+
+test("a refund from an earn token gives back no spend, frees no hold and takes no ADD, at once or later", async () => {
+  const site = await createSite();
+  const api = await apiOf(site);
+  let sent = 0;
+  const post = (fields: object, token = "write") =>
+    api.post("events", { reqId: `r${++sent}`, userId: "u", orderNo: "o", ...fields }, token);
+  const refund = async (fields: object) => (await post({ type: "REFUND", ...fields }, "earn")).status;
+  const past = site.context.clock() - 60_000;
+
+  await post({ type: "ADD", reqId: "gift", point: 1000 });
+  await post({ type: "RECHARGE", reqId: "earn", amount: 100 }, "earn");
+  await post({ type: "DEDUCT", reqId: "spend", point: 30 });
+  await post({ type: "HOLD", reqId: "hold", point: 7 });
+  for (const naming of [
+    { refReqId: "spend", all: true },
+    { refReqId: "spend", all: true, earnsOnly: false },
+    { refReqId: "spend", all: true, spendsOnly: true },
+    { refReqId: "gift", point: 1 },
+    { refType: "deduct", all: true },
+  ])
+    expect(await refund(naming), JSON.stringify(naming)).toBe(403);
+  const asSpend = await post({ type: "REFUND", refReqId: "earn", all: true, earnsOnly: true }, "spend");
+  expect(asSpend.status).toBe(403);
+
+  expect(await refund({ amount: 40 })).toBe(201);
+  expect(await site.balance("u")).toBe(1023);
+  expect(await refund({ all: true })).toBe(201);
+  // This happened before the refund of the whole order, and arrives after it.
+  await post({ type: "ADD", point: 5, occurredAt: past });
+  expect((await api.get("users/u")).body).toMatchObject({ balance: 968, held: 7 });
+
+  expect(await refund({ refReqId: "later", all: true })).toBe(202);
+  await post({ type: "DEDUCT", reqId: "later", point: 8, orderNo: "p" });
+  await mailOf(site);
+  await Promise.all([consumerOf(site), retryJobOf(site)]);
+  await expect
+    .poll(async () => (await api.get("failures?reason=refused")).body.failures)
+    .toMatchObject([{ cause: { kind: "not_an_earn" } }]);
+  expect(await site.balance("u")).toBe(960);
 });

@@ -36,9 +36,9 @@ export function limitRequests(v1: FastifyInstance): void {
   const places = new WeakMap<FastifyRequest, Lane>();
 
   function enter(request: FastifyRequest, isEvent: boolean): Lane {
-    const { name } = request.caller;
-    if (!others.has(name)) others.set(name, newLane(MOST_BODY_BYTES.others));
-    const lane = isEvent ? events : (others.get(name) as Lane);
+    const { principal } = request.caller;
+    if (!others.has(principal)) others.set(principal, newLane(MOST_BODY_BYTES.others));
+    const lane = isEvent ? events : (others.get(principal) as Lane);
     const bytes = bodyBytesOf(request);
     if (lane.requests >= MOST_REQUESTS || lane.bytes + bytes > lane.mostBytes)
       throw new ApiError("busy", "too many requests are in flight. Nothing was done: try again");

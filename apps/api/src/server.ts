@@ -4,8 +4,11 @@ import fastifyStatic from "@fastify/static";
 import { MAX_MESSAGE_BYTES } from "@points-ledger/events";
 import { type FastifyInstance, type FastifyRequest, fastify } from "fastify";
 import { serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
+import { Registry } from "prom-client";
+import { admission } from "./access/admit.js";
 import { ApiError, answerBrokenRequest, errorHandler } from "./errors.js";
 import { refuseUnknownQuery } from "./known-query.js";
+import { timeRequests } from "./metrics.js";
 import { serveOpenApi } from "./openapi.js";
 import type { Parts } from "./parts.js";
 import { limitRequests } from "./request-limit.js";
@@ -21,7 +24,6 @@ import { statementRoutes } from "./routes/statement.js";
 import { statusRoutes } from "./routes/status.js";
 import { userRoutes } from "./routes/users.js";
 import { SlowClients } from "./slow-clients.js";
-import { tokenCheck } from "./tokens.js";
 
 /** Ample time to send 64 KiB. Without a limit, a sender that stalls would keep its connection for ever. */
 const ARRIVE_WITHIN_MS = 10_000;
@@ -60,8 +62,8 @@ export async function buildServer(
 /** What `/openapi.json` serves. It needs no database, broker or port. */
 export async function openApiDocument(): Promise<object> {
   // Only a request makes the routes use their other parts, and none is made. The zone is not in the document.
-  const settings: Partial<Parts["settings"]> = { API_TOKENS: [], TIME_ZONE: "UTC" };
-  const app = await buildApi({ settings } as Parts, new SlowClients());
+  const settings: Partial<Parts["settings"]> = { TIME_ZONE: "UTC" };
+  const app = await buildApi({ settings, metrics: new Registry() } as Parts, new SlowClients());
   await app.ready();
   return app.swagger();
 }
@@ -83,10 +85,11 @@ async function buildApi(parts: Parts, slowClients: SlowClients): Promise<Fastify
   app.setErrorHandler(answerError).setNotFoundHandler(noSuchRoute);
   app.server.maxConnections = MOST_CONNECTIONS;
   slowClients.guard(app);
+  timeRequests(app, parts.metrics);
   app.addHook("onRequest", async (_, reply) => void reply.headers(HEADERS));
   await serveOpenApi(app);
 
-  const checkToken = tokenCheck(parts.settings.API_TOKENS);
+  const admit = admission(parts);
   await app.register(
     async (v1) => {
       v1.decorateRequest("caller");
@@ -96,11 +99,15 @@ async function buildApi(parts: Parts, slowClients: SlowClients): Promise<Fastify
       });
       v1.addHook("onRequest", async (request, reply) => {
         reply.header("cache-control", "no-store");
-        request.caller = checkToken(
-          request.headers.authorization,
-          request.routeOptions.config.needs ?? "read",
-        );
+        await admit(request);
         refuseUnknownQuery(request);
+      });
+      v1.addHook("onRoute", (route) => {
+        if (!route.url.startsWith("/v1/users/:id")) return;
+        route.preHandler = (request, _, done) => {
+          parts.logLook(request, (request.params as { id: string }).id);
+          done();
+        };
       });
       limitRequests(v1);
       v1.setNotFoundHandler(noSuchRoute);

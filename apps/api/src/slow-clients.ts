@@ -23,7 +23,7 @@ interface Share {
  */
 export class SlowClients {
   private readonly unanswered = new Map<Socket, Set<ServerResponse>>();
-  /** By the token's name. Requests without a token share one. */
+  /** By the caller's principal, while anything waits for it. Requests without a token share one. */
   private readonly shares = new Map<string | undefined, Share>();
   private onIdle = (): void => {};
 
@@ -86,8 +86,8 @@ export class SlowClients {
   private hold({ caller }: Partial<FastifyRequest>, response: ServerResponse, bytes: number): void {
     this.release(response);
     if (!this.unanswered.get(response.req.socket)?.has(response)) return;
-    const own = this.shares.get(caller?.name) ?? { bytes: 0, responses: new Map() };
-    this.shares.set(caller?.name, own);
+    const own = this.shares.get(caller?.principal) ?? { bytes: 0, responses: new Map() };
+    this.shares.set(caller?.principal, own);
     own.responses.set(response, REQUEST_BYTES + bytes);
     own.bytes += REQUEST_BYTES + bytes;
 
@@ -103,9 +103,10 @@ export class SlowClients {
   }
 
   private release(response: ServerResponse): void {
-    for (const share of this.shares.values()) {
+    for (const [principal, share] of this.shares) {
       share.bytes -= share.responses.get(response) ?? 0;
       share.responses.delete(response);
+      if (share.responses.size === 0) this.shares.delete(principal);
     }
   }
 }

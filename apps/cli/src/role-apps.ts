@@ -45,11 +45,14 @@ export const ROLE_APPS: Record<RoleName, () => Promise<RoleApp>> = {
     return { settings: [...INTAKE_SETTINGS, ...SCHEDULER_SETTINGS], start: startScheduler };
   },
   async api() {
-    const { API_SETTINGS, startApi } = await import("@points-ledger/api");
+    const { API_SETTINGS, checkAccessSettings, startApi } = await import("@points-ledger/api");
     const { readAddresses } = await import("@points-ledger/outbox");
     return {
       settings: [...INTAKE_SETTINGS, ...API_SETTINGS],
-      check: (settings) => void readAddresses(settings.OUTBOX_URLS),
+      check(settings) {
+        checkAccessSettings(settings);
+        readAddresses(settings.OUTBOX_URLS);
+      },
       start: (...parts) => startApi(...parts, CONSOLE_DIR),
     };
   },

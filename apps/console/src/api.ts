@@ -15,7 +15,10 @@ export async function fetchWithToken(request: Request, signal?: AbortSignal): Pr
   const asked = session.get();
   if (asked.kind !== "signedIn") throw new RequestError("unauthorized");
   return send(request, asked.token, signal).catch((error: RequestError) => {
-    if (error.code === "unauthorized" && session.get() === asked) signOut("revoked");
+    if (error.code !== "unauthorized") throw error;
+    // Some proxies pass a request on with no token once their session has ended.
+    if (asked.token === undefined) throw new RequestError("signed_off");
+    if (session.get() === asked) signOut("revoked");
     throw error;
   });
 }

@@ -8,14 +8,19 @@ import { createStore } from "./store";
 export type Refusal = "unknown" | "wholeEntry" | "notAToken" | "revoked";
 
 export type Session =
-  | { kind: "signedIn"; token: string; caller: Caller }
+  /** It has no token behind a proxy that adds one. */
+  | { kind: "signedIn"; token?: string; caller: Caller }
   /** The tab's token, or the address's, is being checked. */
   | { kind: "starting" }
   | { kind: "signedOut"; refusal?: Refusal }
+  /** A proxy stands in front, and its sign-on has ended, is not accepted, or gives no role. */
+  | { kind: "turnedAway"; error: RequestError }
   | { kind: "unanswered"; error: RequestError; again(): void };
 
 /** In sessionStorage, so that it goes when the tab does. */
 const kept = stored("sessionStorage", "points.token");
+/** The page to come back to. The part of an address after `#` does not survive a sign-in form. */
+const leftAt = stored("sessionStorage", "points.leftAt");
 /** What a header can carry: printable ASCII, and no more of it than proxies pass on. */
 const SECRET = /^[!-~]{1,4096}$/;
 
@@ -43,6 +48,28 @@ export async function signIn(secrets: string[], refusal = refusalOf(secrets[0] ?
   signOut(refusal);
 }
 
+/** Behind a proxy that adds a token, the API knows who this is without being given one. */
+async function signInByProxy(): Promise<void> {
+  const mine = ++latest;
+  const next = await send(new Request("./v1/me"), undefined)
+    .then((response) => jsonOf<Caller>(response))
+    .then(
+      (caller): Session => ({ kind: "signedIn", caller }),
+      (error: RequestError): Session => {
+        if (error.code === "unauthorized") return { kind: "signedOut" };
+        if (error.code === "signed_off" || error.code === "forbidden") return { kind: "turnedAway", error };
+        return { kind: "unanswered", error, again: signInByProxy };
+      },
+    );
+  if (mine === latest) session.set(next);
+}
+
+/** Only loading the page takes the browser through the proxy's sign-in. */
+export function signOnAgain(): void {
+  leftAt.set(location.hash);
+  location.reload();
+}
+
 function refusalOf(secret: string): Refusal {
   if (!SECRET.test(secret)) return "notAToken";
   return /^[^:]+:[a-z]+:./.test(secret) ? "wholeEntry" : "unknown";
@@ -56,6 +83,8 @@ export function signOut(refusal?: Refusal): void {
 
 /** Call it before the router starts and listens, so that the router never takes a secret for the name of a page. */
 export function startSession(): void {
+  if (!location.hash && leftAt.get()) history.replaceState(null, "", leftAt.get());
+  leftAt.set(null);
   if (!signInFromAddress()) resume();
   addEventListener("popstate", signInFromAddress);
   // Back may bring this page out of the browser's cache as it was left, after another page of the tab has signed out.
@@ -67,9 +96,8 @@ export function startSession(): void {
 
 function resume(): void {
   const token = kept.get();
-  if (token === null) return void signOut();
   session.set({ kind: "starting" });
-  void signIn([token], "revoked");
+  void (token === null ? signInByProxy() : signIn([token], "revoked"));
 }
 
 /** Signs in with the secret of a `#token=SECRET` address, and takes it out of the address and the history. */

@@ -19,7 +19,7 @@ interface UserEventInput {
 export type RefundableType =
   "ADD" | "DEDUCT" | "CAPTURE" | "RECHARGE" | "CHARGING" | "INVITE" | "VERIFY" | "ACTION";
 
-type RefundInput = { type: "REFUND"; spendsOnly?: boolean } & (
+type RefundInput = { type: "REFUND"; spendsOnly?: boolean; earnsOnly?: boolean } & (
   | { refReqId: string }
   | { orderNo: Id; refType?: RefundableType }
 ) &

@@ -3,7 +3,7 @@ import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 const SECONDS = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 
 export interface IntakeMetrics {
-  outcomes: Counter<"outcome">;
+  outcomes: Counter<"outcome" | "type">;
   batchSize: Histogram;
   batchSeconds: Histogram;
   lockWaitSeconds: Histogram;
@@ -17,8 +17,8 @@ export function intakeMetrics(registry: Registry): IntakeMetrics {
   return {
     outcomes: new Counter({
       name: "points_events_total",
-      help: "Events decided, by outcome",
-      labelNames: ["outcome"],
+      help: "Events decided, by outcome and type",
+      labelNames: ["outcome", "type"],
       registers,
     }),
     batchSize: new Histogram({

@@ -1,3 +1,4 @@
+import type { Labels } from "@points-ledger/events";
 import { inLines, type Log, REQ_IDS_PER_LINE } from "@points-ledger/runtime";
 import { type Job, usersOf } from "./job.js";
 import type { IntakeMetrics } from "./metrics.js";
@@ -5,26 +6,34 @@ import type { IntakeMetrics } from "./metrics.js";
 export function report(
   log: Log,
   metrics: IntakeMetrics,
-  labelOf: (bytes: Buffer) => object,
+  labelOf: (bytes: Buffer) => Labels,
   jobs: Job[],
 ): void {
-  const acknowledged = new Map<string, (string | undefined)[]>();
+  const acknowledged = new Map<string, Job[]>();
   for (const job of jobs) {
     const { result, message } = job;
     if (!result) continue;
     if ("error" in result) {
-      metrics.outcomes.inc({ outcome: result.outcome });
-      log.warn({ userId: job.userId, ...(message && labelOf(message.bytes)), ...result }, "not applied");
+      const labels = message && labelOf(message.bytes);
+      metrics.outcomes.inc({ outcome: result.outcome, type: labels?.type ?? typeOf(job) });
+      log.warn({ userId: job.userId, ...labels, actor: message?.actor, ...result }, "not applied");
     } else if (message) {
-      const reqIds = acknowledged.get(result.outcome) ?? [];
-      reqIds.push(job.reqId);
-      acknowledged.set(result.outcome, reqIds);
+      const same = acknowledged.get(result.outcome) ?? [];
+      same.push(job);
+      acknowledged.set(result.outcome, same);
     }
   }
-  for (const [outcome, reqIds] of acknowledged) {
-    metrics.outcomes.inc({ outcome }, reqIds.length);
-    for (const line of inLines(reqIds)) log.info({ outcome, reqIds: line }, outcome);
+  for (const [outcome, same] of acknowledged) {
+    // Counted here first, since prom-client hashes the labels at every call.
+    const counts = new Map<string, number>();
+    for (const type of same.map(typeOf)) counts.set(type, (counts.get(type) ?? 0) + 1);
+    for (const [type, count] of counts) metrics.outcomes.inc({ outcome, type }, count);
+    for (const reqIds of inLines(same.map(({ reqId }) => reqId))) log.info({ outcome, reqIds }, outcome);
   }
+}
+
+function typeOf({ work }: Job): string {
+  return work.kind === "post" && work.posting.kind === "event" ? work.posting.event.type : "unknown";
 }
 
 /** Its start, a change of its reason, and its end, rather than each try. */

@@ -182,6 +182,20 @@ export const scheduledTask = pgTable(
   ],
 );
 
+/** Each try of an `ADJUST` that counts against `ADJUST_DAILY_LIMIT`. It names no user, and so needs no erasing. */
+export const pointAdjustReservation = pgTable(
+  "point_adjust_reservation",
+  {
+    id: uuid("id").primaryKey(),
+    day: date("day").notNull(),
+    points: integer("points").notNull(),
+    /** The token, or the person who signed on. */
+    principal: id("principal").notNull(),
+    reqDigest: id("req_digest").notNull(),
+  },
+  (table) => [index("point_adjust_reservation_day").on(table.principal, table.day)],
+);
+
 /** Events applied per minute, so that no chart counts the ledger. Each connection has its own row and never waits. */
 export const pointActivity = pgTable(
   "point_activity",

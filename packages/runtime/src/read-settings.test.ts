@@ -15,6 +15,7 @@ test.each([
   ["ALERT_TO", "a@example.com; Ops <b@example.com>,", ["a@example.com", "Ops <b@example.com>"]],
   ["TYPE_CODES", "deduct:0, ADD:7", { ADD: 7, DEDUCT: 0 }],
   ["API_LISTEN", "[::1]:80", { host: "::1", port: 80 }],
+  ["OIDC_ROLES", "urn:ops:On call : operate", [{ group: "urn:ops:On call", role: "operate" }]],
   ["API_TOKENS", `shop:write:${SECRET}:x`, [{ name: "shop", role: "write", secret: `${SECRET}:x` }]],
   ["SMTP_URL", undefined, undefined],
 ])("%s=%s", (name, value, expected) => expect(read(name, value)).toEqual(expected));
@@ -36,7 +37,9 @@ test.each([
   ["TIME_ZONE", "CST"],
   ["HEALTH_LISTEN", "9464"],
   ["ALERT_TO", "a@example.com\r\nBcc: b"],
-  ["API_TOKENS", undefined],
+  ["OIDC_ISSUER", "http://127.0.0.1.example.com/realms/staff"],
+  ["OIDC_ROLES", "helpdesk"],
+  ["OIDC_ROLES", "helpdesk:admin"],
   ["API_TOKENS", "shop:write:short"],
   ["API_TOKENS", `shop:admin:${SECRET}`],
   ["API_TOKENS", SECRET],

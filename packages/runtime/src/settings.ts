@@ -17,7 +17,7 @@ import {
 
 const SHORTEST_SECRET = 24;
 
-export const TOKEN_ROLES = ["read", "spend", "support", "programme", "write", "operate"] as const;
+export const TOKEN_ROLES = ["read", "earn", "spend", "support", "programme", "write", "operate"] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
 
 const apiToken = text
@@ -43,6 +43,25 @@ const apiToken = text
         .regex(/^[!-~]*$/, "secrets must be ASCII without spaces"),
     }),
   );
+
+/** A group's name may hold colons of its own. */
+const groupRole = text
+  .transform((entry) => {
+    const [, group, role] = /^(.+?)\s*:\s*([^:]*)$/.exec(entry) ?? [];
+    return { group, role };
+  })
+  .pipe(
+    z.object({
+      group: z.string("entries must be group:role"),
+      role: z.enum(TOKEN_ROLES, `entries must be group:role, the role one of ${TOKEN_ROLES.join(", ")}`),
+    }),
+  );
+
+/** Whoever can change what the issuer answers can sign in as anybody. */
+const issuer = url("https", "http").refine(
+  (value) => /^(https:|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(value),
+  "must start with https://, unless it is on loopback",
+);
 
 const typeCodes = list(text.regex(/^(ADD|DEDUCT)\s*:\s*-?\d{1,9}$/i, "must look like ADD:1,DEDUCT:2"))
   .transform((pairs) => new Map(pairs.map((pair) => [pair.toUpperCase()[0], Number(pair.split(":")[1])])))
@@ -98,11 +117,18 @@ export const settingSchemas = {
   API_LISTEN: listenAddress.prefault("127.0.0.1:8080"),
   HEALTH_LISTEN: listenAddress.prefault("127.0.0.1:9464"),
   LOG_LEVEL: oneOf(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).prefault("info"),
-  API_TOKENS: list(apiToken).refine(
-    (tokens) => new Set(tokens.map((token) => token.secret)).size === tokens.length,
-    "must give each token its own secret",
-  ),
+  API_TOKENS: list(apiToken)
+    .refine(
+      (tokens) => new Set(tokens.map((token) => token.secret)).size === tokens.length,
+      "must give each token its own secret",
+    )
+    .optional(),
+  OIDC_ISSUER: issuer.optional(),
+  OIDC_AUDIENCE: text.optional(),
+  OIDC_ROLES: list(groupRole).optional(),
+  OIDC_ROLES_CLAIM: text.prefault("groups"),
   ADJUST_LIMIT: wholeNumber(0, 1_000_000_000).prefault("1000"),
+  ADJUST_DAILY_LIMIT: wholeNumber(0, 1_000_000_000).prefault("10000"),
 };
 
 export type SettingName = keyof typeof settingSchemas;

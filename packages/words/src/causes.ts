@@ -30,6 +30,11 @@ const CAUSES: Phrases<Cause> = {
     en: ({ target }) => `this refund may undo only spends, and by ${target.by} ${target.id} it names an earn`,
     zh: ({ target }) => `该退款只能撤回积分消费，而${inChinese(target)} 的原单是积分发放`,
   },
+  not_an_earn: {
+    en: ({ target }) =>
+      `this refund may undo only what the rules gave, and by ${target.by} ${target.id} it names something else`,
+    zh: ({ target }) => `该退款只能收回按规则发放的积分，而${inChinese(target)} 的原单不是`,
+  },
   no_amount: {
     en: ({ reqId }) => `${reqId} had no amount: refund it by point, or with all: true`,
     zh: ({ reqId }) => `${reqId} 没有金额：请改用 point 或 all: true 退款`,

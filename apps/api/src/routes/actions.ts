@@ -73,7 +73,7 @@ export const actionRoutes: Routes = async (app, { parts }) => {
           ? await chooseRows(db, action, selection as Selection)
           : { rows: await stillAsShown(db, await previewed(action, selection, body.throughId)), more: false };
       const [throughId, summary, forecast] = await Promise.all([
-        savePreview(db, selection ?? {}, rows, { by: caller.name, now: clock() }),
+        savePreview(db, selection ?? {}, rows, { by: caller.principal, now: clock() }),
         summarizeShown(db, rows),
         forecastOf(parts, rows),
       ]);
@@ -155,7 +155,10 @@ export const actionRoutes: Routes = async (app, { parts }) => {
     async ({ params: { id }, body, caller }) => {
       const check = await checkEdit(parts, id, Buffer.from(body.content));
       if (check.kind === "objection") return { ...check, message: describeObjection(check.objection) };
-      const throughId = await savePreview(db, { ids: [id] }, [check.row], { by: caller.name, now: clock() });
+      const throughId = await savePreview(db, { ids: [id] }, [check.row], {
+        by: caller.principal,
+        now: clock(),
+      });
       return {
         kind: check.kind,
         throughId,

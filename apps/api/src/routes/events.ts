@@ -2,6 +2,7 @@ import { eventSchemas } from "@points-ledger/events";
 import type { Result } from "@points-ledger/intake";
 import { within } from "@points-ledger/runtime";
 import { z } from "zod";
+import { withinDailyLimit } from "../daily-limit.js";
 import { ApiError } from "../errors.js";
 import { bytesOf, takeEventBodies } from "../event-body.js";
 import { eventGuard } from "../event-guard.js";
@@ -11,6 +12,8 @@ import { cause, errors, time, whole } from "../schemas/common.js";
 
 /** Longer than the wait for a held lock, and shorter than a checkout's own timeout is likely to be. */
 const DECIDE_WITHIN_MS = 5_000;
+
+const NOT_THEIRS_TO_REFUND: (string | undefined)[] = ["not_a_spend", "not_an_earn"];
 
 const receipt = z
   .object({ point: whole.describe("Signed"), balance: whole.describe("The balance now") })
@@ -39,7 +42,8 @@ const answers = {
 };
 type Status = keyof typeof answers;
 
-export const eventRoutes: Routes = async (app, { parts: { intake, settings } }) => {
+export const eventRoutes: Routes = async (app, { parts }) => {
+  const { intake, settings } = parts;
   const admit = eventGuard(settings);
   takeEventBodies(app);
 
@@ -54,7 +58,7 @@ export const eventRoutes: Routes = async (app, { parts: { intake, settings } }) 
         tags: ["events"],
         summary: "Decide one event now",
         description:
-          "Needs the role `write` or `operate`; `spend` and `support` may post some types. Any content type, at most 64 KiB. `type` may be in any letter case, or the " +
+          "Needs the role `write` or `operate`; `earn`, `spend` and `support` may post some types. Any content type, at most 64 KiB. `type` may be in any letter case, or the " +
           "number for ADD or DEDUCT. A REFUND needs `refReqId` or `orderNo`, and one of `amount`, `point` and " +
           "`all`. Declined events answer 400 `invalid`, 409 `conflict` or 422 `refused`. After a 503 the result " +
           "is unknown: send the event again with the same reqId.",
@@ -63,21 +67,23 @@ export const eventRoutes: Routes = async (app, { parts: { intake, settings } }) 
       },
     },
     async ({ body, caller }, reply) => {
-      const bytes = admit(caller, bytesOf(body));
+      const { bytes, adjustment } = admit(caller, bytesOf(body));
       // Once the caller has had a 503, or has hung up, an event that is still in line must not be applied.
       const signal = { aborted: false };
       reply.raw.once("close", () => {
         signal.aborted = true;
       });
+      const decide = (): Promise<Result | undefined> =>
+        intake.submit({ via: "http", bytes, actor: caller.name, signal });
       const result = await within(
         DECIDE_WITHIN_MS,
-        intake.submit({ via: "http", bytes, actor: caller.name, signal }),
+        adjustment ? withinDailyLimit(parts, caller, adjustment, decide) : decide(),
       );
       if (!result) {
         signal.aborted = true;
         throw new ApiError("undecided", "the result is unknown: send the event again with the same reqId");
       }
-      if (caller.role === "spend" && "cause" in result && result.cause?.kind === "not_a_spend")
+      if (!caller.isUnbounded && "cause" in result && NOT_THEIRS_TO_REFUND.includes(result.cause?.kind))
         throw new ApiError("forbidden", result.error, { outcome: "refused", cause: result.cause });
       const [status, answer] = answerTo(result);
       return reply.status(status).send(answer);

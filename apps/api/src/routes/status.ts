@@ -1,8 +1,8 @@
 import { overviewOf } from "@points-ledger/inquiry";
-import { TOKEN_ROLES } from "@points-ledger/runtime";
+import { TOKEN_ROLES, type TokenRole } from "@points-ledger/runtime";
 import { z } from "zod";
 import type { Routes } from "../parts.js";
-import { GRANTS, PERMISSIONS } from "../permissions.js";
+import { PERMISSIONS } from "../permissions.js";
 import { errors, whole } from "../schemas/common.js";
 import { overview } from "../schemas/status.js";
 
@@ -29,17 +29,20 @@ export const statusRoutes: Routes = async (app, { parts: { db, clock, queue, set
       schema: {
         operationId: "getCaller",
         tags,
-        summary: "The token's name and role, what it may do, and the ledger's time zone",
+        summary: "The caller's name and roles, what it may do, and the ledger's time zone",
         response: {
           200: z
             .object({
               name: z.string(),
-              role: z.enum(TOKEN_ROLES),
+              role: z.enum(TOKEN_ROLES).describe("The last of `roles`"),
+              roles: z.array(z.enum(TOKEN_ROLES)).describe("A person may have several"),
+              signedOn: z.boolean().describe("Whether the token is a JWT of OIDC_ISSUER"),
               may: z.array(z.enum(PERMISSIONS)),
               eventTypes: z.array(z.string()).describe("The types of event that it may post"),
               adjustLimit: whole
                 .nullable()
                 .describe("The most that its ADJUST may be, either way. Null if its role has no limit"),
+              adjustDailyLimit: whole.nullable().describe("The most that it may give and take in a day"),
               timeZone: z.string(),
               shadow: z
                 .literal(true)
@@ -51,12 +54,16 @@ export const statusRoutes: Routes = async (app, { parts: { db, clock, queue, set
         },
       },
     },
-    async ({ caller }) => ({
-      ...caller,
-      ...GRANTS[caller.role],
-      adjustLimit: caller.role === "support" ? settings.ADJUST_LIMIT : null,
-      timeZone: settings.TIME_ZONE,
-      shadow: shadow?.run && (true as const),
-    }),
+    async ({ caller }) => {
+      const isLimited = !caller.isUnbounded && caller.eventTypes.includes("ADJUST");
+      return {
+        ...caller,
+        role: caller.roles.at(-1) as TokenRole,
+        adjustLimit: isLimited ? settings.ADJUST_LIMIT : null,
+        adjustDailyLimit: isLimited ? settings.ADJUST_DAILY_LIMIT : null,
+        timeZone: settings.TIME_ZONE,
+        shadow: shadow?.run && (true as const),
+      };
+    },
   );
 };

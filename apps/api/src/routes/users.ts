@@ -19,7 +19,7 @@ import { balance, entry, timeline, timelineItem } from "../schemas/ledger.js";
 /** More than one, so that a slow account does not hold up every reader. More would only make each read smaller. */
 const BALANCE_READS_AT_ONCE = 3;
 
-export const userRoutes: Routes = async (app, { parts: { db, clock, settings } }) => {
+export const userRoutes: Routes = async (app, { parts: { db, clock, settings, logLook } }) => {
   const tags = ["users"];
   const user = z.object({ id: key });
   const balanceOf = gathered(BALANCE_READS_AT_ONCE, (userIds: string[]) => balancesOf(db, userIds, clock()));
@@ -135,6 +135,10 @@ export const userRoutes: Routes = async (app, { parts: { db, clock, settings } }
         response: { 200: timeline, ...errors },
       },
     },
-    ({ params }) => trace(db, params.key, clock(), settings.OUTBOX_URLS),
+    async (request) => {
+      const found = await trace(db, request.params.key, clock(), settings.OUTBOX_URLS);
+      for (const { userId } of found.timeline) if (userId) logLook(request, userId);
+      return found;
+    },
   );
 };

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import type { Role } from "@points-ledger/runtime";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { type Env, type Site, TOKENS } from "@points-ledger/test-kit/site";
+import { Registry } from "prom-client";
 import { onTestFinished } from "vitest";
 import { startApi } from "../api.js";
 
@@ -17,6 +18,7 @@ type TokenName = keyof typeof TOKENS;
 
 export interface RunningApi extends Role {
   url: string;
+  metrics: Registry;
   /** `path` is under `/v1/`. */
   get<Body = Json>(path: string, token?: TokenName): Promise<Answer<Body>>;
   post<Body = Json>(path: string, body: object | string, token?: TokenName): Promise<Answer<Body>>;
@@ -33,8 +35,9 @@ export async function answerOf<Body = Json>(sent: Promise<Response>): Promise<An
 
 /** The API role on a port of its own, stopped when the test ends. */
 export async function apiOf(site: Site, env?: Env): Promise<RunningApi> {
+  const metrics = new Registry();
   const role = await startApi(
-    site.context,
+    { ...site.context, metrics },
     site.db,
     await site.openIntake(env),
     site.settings(env),
@@ -49,6 +52,7 @@ export async function apiOf(site: Site, env?: Env): Promise<RunningApi> {
   const url = `http://127.0.0.1:${site.context.lines.findLast(({ msg }) => msg === "serving the API")?.port}`;
   return {
     url,
+    metrics,
     stop,
     problems: role.problems,
     get: (path, token = "read") => answerOf(fetch(`${url}/v1/${path}`, { headers: bearer(token) })),

@@ -1,8 +1,9 @@
 import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { Evidence } from "../parts/evidence";
 import { ErrorNotice } from "../parts/loaded";
 import { Notice } from "../parts/notice";
 import { Switches } from "../parts/switches";
-import { type Session, signIn } from "../session";
+import { type Session, signIn, signOnAgain } from "../session";
 import { useWords } from "../words";
 
 export function SignInPage({ session }: { session: Exclude<Session, { kind: "signedIn" }> }): ReactNode {
@@ -24,6 +25,34 @@ export function SignInPage({ session }: { session: Exclude<Session, { kind: "sig
       </main>
     );
   }
+  const brand = (
+    <h1 className="brand">
+      <img src="icon.svg" alt="" />
+      {shell.product}
+    </h1>
+  );
+  const switches = (
+    <div className="switches">
+      <Switches />
+    </div>
+  );
+  if (session.kind === "turnedAway") {
+    const [title, hint] = session.error.code === "forbidden" ? words.noRole : words.notAccepted;
+    return (
+      <main className="alone">
+        <div className="card stack">
+          {brand}
+          <Notice tone="bad" title={title}>
+            {hint} <Evidence text={session.error.message} />
+          </Notice>
+          <button type="button" className="primary" onClick={signOnAgain}>
+            {loading.again}
+          </button>
+        </div>
+        {switches}
+      </main>
+    );
+  }
   return (
     <main className="alone">
       <form
@@ -34,10 +63,7 @@ export function SignInPage({ session }: { session: Exclude<Session, { kind: "sig
           signIn([input.current?.value.trim() ?? ""]).finally(() => setChecking(false));
         }}
       >
-        <h1 className="brand">
-          <img src="icon.svg" alt="" />
-          {shell.product}
-        </h1>
+        {brand}
         {session.kind === "unanswered" && <ErrorNotice error={session.error} again={session.again} />}
         {session.kind === "signedOut" && session.refusal && (
           <Notice tone="bad">{words.refusals[session.refusal]}</Notice>
@@ -60,9 +86,7 @@ export function SignInPage({ session }: { session: Exclude<Session, { kind: "sig
           {checking ? words.checking : words.title}
         </button>
       </form>
-      <div className="switches">
-        <Switches />
-      </div>
+      {switches}
     </main>
   );
 }

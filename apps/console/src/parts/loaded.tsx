@@ -3,6 +3,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { RequestError } from "../api";
 import { useFormats } from "../formats";
+import { signOnAgain } from "../session";
 import { useWords } from "../words";
 import { Evidence } from "./evidence";
 import { Notice } from "./notice";
@@ -18,6 +19,8 @@ const SAID_IN_FULL = [
   "not_found",
   "not_open",
   "unauthorized",
+  "signed_off",
+  "issuer_unavailable",
 ];
 
 /** Shows a query's answer, its error, or that it is loading. After an error the last answer stays, faded. */
@@ -59,9 +62,11 @@ interface ErrorProps {
 export function ErrorNotice({ error, more, again }: ErrorProps): ReactNode {
   const words = useWords().loading;
   const [title, hint] = lookUp(words.errors, error.code) ?? [words.other, ""];
-  const retry = again && (
-    <button type="button" onClick={again}>
-      {words.again}
+  const [label, onClick] =
+    error.code === "signed_off" ? [words.signOnAgain, signOnAgain] : [words.again, again];
+  const retry = onClick && (
+    <button type="button" onClick={onClick}>
+      {label}
     </button>
   );
   return (

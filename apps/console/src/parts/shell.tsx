@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useLocation } from "react-router";
 import { useCaller } from "../caller";
 import { links } from "../links";
-import { signOut } from "../session";
+import { session, signOut } from "../session";
 import { useWords } from "../words";
 import { Icon } from "./icon";
 import { SearchBox } from "./search-box";
@@ -12,7 +12,10 @@ import { Tabs } from "./tabs";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const { shell, overview, failures, rules, reports } = useWords();
-  const { name, role, timeZone } = useCaller();
+  const { name, roles, timeZone } = useCaller();
+  const now = session.use();
+  // A sign-on is the proxy's to end.
+  const hasToken = now.kind === "signedIn" && now.token !== undefined;
   const path = useLocation().pathname.replace(/(.)\/$/, "$1");
   return (
     <>
@@ -39,9 +42,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           <SearchBox />
           <div className="switches">
             <Switches />
-            <button type="button" className="bare" title={shell.signOut} onClick={() => signOut()}>
-              <Icon name="leave" />
-            </button>
+            {hasToken && (
+              <button type="button" className="bare" title={shell.signOut} onClick={() => signOut()}>
+                <Icon name="leave" />
+              </button>
+            )}
           </div>
         </div>
       </header>
@@ -50,7 +55,12 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         {children}
       </main>
       <footer>
-        <span>{shell.caller(name, shell.roles[role])}</span>
+        <span>
+          {shell.caller(
+            name,
+            roles.map((role) => shell.roles[role]),
+          )}
+        </span>
         <span>{shell.zone(timeZone)}</span>
         <a href="openapi.json">OpenAPI</a>
       </footer>

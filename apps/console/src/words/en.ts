@@ -15,9 +15,10 @@ export const en = {
     theme: { light: "Switch to dark", dark: "Switch to light" },
     signOut: "Sign out",
     zone: (zone: string) => `Times are in ${zone}`,
-    caller: (name: string, role: string) => `Signed in as ${name} (${role})`,
+    caller: (name: string, roles: string[]) => `Signed in as ${name} (${roles.join(", ")})`,
     roles: {
       read: "read",
+      earn: "earn",
       spend: "spend",
       support: "support",
       programme: "programme",
@@ -32,6 +33,8 @@ export const en = {
     token: "Token",
     hint: "The secret of an entry in API_TOKENS. It is kept in this tab only.",
     checking: "Checking…",
+    noRole: ["You have no access yet", "Ask whoever runs the ledger to add you to one of its groups."],
+    notAccepted: ["Your sign-on was not accepted", "If this happens again, tell whoever runs the ledger."],
     refusals: {
       unknown: "That token is not known. Check that all of it was copied.",
       wholeEntry: "That token is not known. Paste only the secret, without its name and role.",
@@ -42,18 +45,21 @@ export const en = {
   loading: {
     busy: "Loading",
     again: "Try again",
+    signOnAgain: "Sign in again",
     stale: "What is shown below may be out of date.",
     other: "The request failed",
     errors: {
       no_answer: ["The API does not answer", "Check your connection, and that points api is running."],
       unavailable: ["PostgreSQL is unavailable", "Nothing can be read or changed until it is back."],
+      issuer_unavailable: ["The sign-on service does not answer", "Try again in a moment."],
       busy: ["The API is overloaded", "It has too many requests in flight."],
       undecided: ["The result is not known", "The ledger did not answer in time."],
       not_found: ["Not found", "It never existed, or has been purged."],
       no_preview: ["The preview is too old", "Nothing was changed. Preview again."],
       not_open: ["This failure has moved on", "It was sent or discarded meanwhile. Nothing was changed."],
       unauthorized: ["This token is not known", "Sign in again."],
-      forbidden: ["This token may not do that", "Sign in with a token whose role allows it."],
+      signed_off: ["Your session has ended", "Sign in again, and you will come back to this page."],
+      forbidden: ["You may not do that", "Your role does not allow it."],
       bad_request: [
         "The request was not accepted",
         "Something in it, or in this page's address, is not valid.",

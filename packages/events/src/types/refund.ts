@@ -30,8 +30,10 @@ export interface Refund extends OfUser {
   amount?: string;
   point?: number;
   all?: true;
-  /** It undoes no earn, whatever it names. The API adds this to a refund from a `spend` token. */
+  /** It undoes only spends, whatever it names. The API adds this to a refund from a `spend` token. */
   spendsOnly?: true;
+  /** The same for events that the rules decide, and an `earn` token. With both, it undoes either kind. */
+  earnsOnly?: true;
 }
 
 export const REFUND: Definition<Refund> = {
@@ -46,6 +48,7 @@ export const REFUND: Definition<Refund> = {
         point: point.optional(),
         all: flag.optional(),
         spendsOnly: flag.optional(),
+        earnsOnly: flag.optional(),
       })
       .refine((event) => event.refReqId ?? event.orderNo, "a REFUND needs refReqId or orderNo")
       .refine((event) => event.refReqId !== event.reqId, "refReqId must differ from the REFUND's own reqId")
@@ -57,12 +60,13 @@ export const REFUND: Definition<Refund> = {
         (event) => event.point === undefined || event.refReqId !== undefined || event.refType !== undefined,
         "a REFUND of points by orderNo needs refType, such as DEDUCT or CHARGING, to say which way they go",
       ),
-  terms: ({ refReqId, orderNo, refType, amount, point, all, spendsOnly }) => ({
+  terms: ({ refReqId, orderNo, refType, amount, point, all, spendsOnly, earnsOnly }) => ({
     ...(refReqId === undefined ? { orderNo, refType } : { refReqId }),
     amount,
     point,
     all,
     // Only for a whole order does it change what is undone.
     spendsOnly: refReqId === undefined && refType === undefined ? spendsOnly : undefined,
+    earnsOnly: refReqId === undefined && refType === undefined && all ? earnsOnly : undefined,
   }),
 };

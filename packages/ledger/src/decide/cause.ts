@@ -16,6 +16,7 @@ export type Cause =
   | { kind: "no_target"; userId: string; target: TargetName }
   | { kind: "several_targets"; target: TargetName }
   | { kind: "not_a_spend"; target: TargetName }
+  | { kind: "not_an_earn"; target: TargetName }
   | { kind: "no_amount"; reqId: string }
   | { kind: "amount_above_original"; total: string; original: string }
   | { kind: "points_above_original"; total: number; original: number }

@@ -58,6 +58,7 @@ const byOrder = fc.oneof(
     all: fc.constant(true),
     refType: sometimes(3, fc.constantFrom("DEDUCT", "CHARGING")),
     spendsOnly: sometimes(4, fc.constant(true)),
+    earnsOnly: sometimes(4, fc.constant(true)),
   }),
   fc.record({ orderNo: order, amount: fc.constantFrom(2.5, 7) }),
   fc.record({ orderNo: order, point: fc.nat(8), refType: fc.constantFrom("DEDUCT", "RECHARGE") }),

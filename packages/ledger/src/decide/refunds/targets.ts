@@ -1,5 +1,5 @@
 // What a refund is a refund of.
-import type { EventOf, EventType } from "@points-ledger/events";
+import { EARNING_TYPES, type EventOf, type EventType } from "@points-ledger/events";
 import type { TargetName } from "../cause.js";
 import type { Entry, EntryType, Key, Task, Voided } from "../facts.js";
 import { MOST_PER_ORDER, type Reading } from "../needs.js";
@@ -55,7 +55,8 @@ export interface WholeOrder {
   voided: VoidedTarget | undefined;
 }
 
-export type Targets = Candidate | WholeOrder | { kind: "none" } | { kind: "several" } | { kind: "notASpend" };
+export type Targets =
+  Candidate | WholeOrder | { kind: "none" } | { kind: "several" } | { kind: "outOfBounds" };
 
 export function nameOf({ refReqId, orderNo }: Refund): TargetName {
   return refReqId === undefined ? { by: "order", id: orderNo as string } : { by: "reqId", id: refReqId };
@@ -64,7 +65,7 @@ export function nameOf({ refReqId, orderNo }: Refund): TargetName {
 export function* findTargets(turn: Turn<Refund>): Reading<Targets> {
   const { event } = turn;
   const all = yield* candidatesOf(turn);
-  if (event.spendsOnly && namesAnEarn(event, all)) return { kind: "notASpend" };
+  if (!typesNamed(event, all).every((type) => mayUndo(event, type))) return { kind: "outOfBounds" };
   if (all.length > MOST_PER_ORDER) return { kind: "several" };
   const isWholeOrder = event.all && event.refReqId === undefined && undoneAs(event.refType ?? "") !== "order";
   const holds = isWholeOrder ? yield* holdsOf(turn) : [];
@@ -87,17 +88,22 @@ export function* findTargets(turn: Turn<Refund>): Reading<Targets> {
 }
 
 /** A task of which only the CANCEL has arrived has no type yet, and nothing to take back. */
-function namesAnEarn({ refReqId, refType, amount }: Refund, candidates: Candidate[]): boolean {
-  if (refReqId !== undefined) return candidates.some(({ type }) => type !== "" && undoneAs(type) !== "spend");
-  return refType ? undoneAs(refType) !== "spend" : amount !== undefined;
+function typesNamed({ refReqId, refType, amount }: Refund, candidates: Candidate[]): string[] {
+  if (refReqId !== undefined) return candidates.flatMap(({ type }) => type || []);
+  return refType ? [refType] : amount === undefined ? [] : ["RECHARGE", "CHARGING"];
+}
+
+type Bounds = Pick<Refund, "spendsOnly" | "earnsOnly">;
+
+function mayUndo({ spendsOnly, earnsOnly }: Bounds, type: string): boolean {
+  if (spendsOnly && undoneAs(type) === "spend") return true;
+  return earnsOnly ? EARNING_TYPES.some((earning) => earning === type) : !spendsOnly;
 }
 
 /** Whether a refund by order number, with these terms, can mean an event of this type. */
-export function covers(
-  { refType, amount, spendsOnly }: Pick<Refund, "refType" | "amount" | "spendsOnly">,
-  type: string,
-): boolean {
-  if (spendsOnly && undoneAs(type) !== "spend") return false;
+export function covers(terms: Pick<Refund, "refType" | "amount"> & Bounds, type: string): boolean {
+  const { refType, amount } = terms;
+  if (!mayUndo(terms, type)) return false;
   if (refType) return type === refType;
   return amount === undefined ? undoneAs(type) !== null : undoneAs(type) === "order";
 }

@@ -63,8 +63,11 @@ function* refund(turn: Turn<Refund>): Reading<Outcome> {
       return declined("waiting", { kind: "no_target", userId: event.userId, target: nameOf(event) });
     case "several":
       return declined("refused", { kind: "several_targets", target: nameOf(event) });
-    case "notASpend":
-      return declined("refused", { kind: "not_a_spend", target: nameOf(event) });
+    case "outOfBounds":
+      return declined("refused", {
+        kind: event.earnsOnly ? "not_an_earn" : "not_a_spend",
+        target: nameOf(event),
+      });
     case "scheduled":
       return schedule(turn, found.deliverAt + 1);
     case "voided":
