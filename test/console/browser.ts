@@ -10,11 +10,16 @@ const QUIET = ["--disable-background-networking", "--disable-component-update", 
 /** Playwright turns off the cache from which Back restores a whole running page. */
 const AS_USERS_HAVE_IT = ["--disable-back-forward-cache"];
 
+interface TabOptions extends BrowserContextOptions {
+  /** Other sites that the test takes the tab to. */
+  alsoAsks?: string[];
+}
+
 /**
  * One browser for the file; the function it returns opens a tab with its own storage. A test fails if its page
  * throws, breaks the content security policy, opens an alert, or asks for anything outside `base`.
  */
-export function useBrowser(): (base: string, hash: string, options?: BrowserContextOptions) => Promise<Page> {
+export function useBrowser(): (base: string, hash: string, options?: TabOptions) => Promise<Page> {
   let browser: Browser;
   beforeAll(async () => {
     browser = await chromium.launch({
@@ -25,7 +30,7 @@ export function useBrowser(): (base: string, hash: string, options?: BrowserCont
   });
   afterAll(() => browser?.close());
 
-  return async (base, hash, options) => {
+  return async (base, hash, { alsoAsks = [], ...options } = {}) => {
     const context = await browser.newContext({ locale: "en-US", ...options });
     const faults: string[] = [];
     onTestFinished(async () => {
@@ -41,7 +46,9 @@ export function useBrowser(): (base: string, hash: string, options?: BrowserCont
     page.on("dialog", (dialog) => faults.push(`opened ${dialog.type()}`));
     page.on(
       "request",
-      (request) => request.url().startsWith(`${base}/`) || faults.push(`asked ${request.url()}`),
+      (request) =>
+        [base, ...alsoAsks].some((site) => request.url().startsWith(`${site}/`)) ||
+        faults.push(`asked ${request.url()}`),
     );
     await page.goto(`${base}/${hash}`);
     return page;

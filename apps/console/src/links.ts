@@ -19,6 +19,8 @@ export const links = {
   reports: (query: Query = {}) => withQuery("/reports", query),
   /** Even if nothing is known of that user. */
   user: (id: string) => withQuery("/search", { q: id, as: "user" }),
+  /** An order number or a reqId, even if it is a user's id too. */
+  order: (key: string) => withQuery("/search", { q: key, as: "order" }),
   search: (key: string) => withQuery("/search", { q: key }),
   rules: "/rules",
   editRules: "/rules/edit",

@@ -1,5 +1,13 @@
-import { type EntryType, explainEntry, inFull, pointsChangeRecord } from "@points-ledger/ledger";
+import {
+  type EntryRemark,
+  type EntryType,
+  explainEntry,
+  inFull,
+  pointsChangeRecord,
+  rulesCacheOf,
+} from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
+import type { Rules } from "@points-ledger/rules";
 import { type Explanation, inOneLine, type Remark } from "@points-ledger/words";
 import { and, type Column, desc, eq, gte, inArray, lt, type SQL } from "drizzle-orm";
 import { DateTime } from "luxon";
@@ -106,14 +114,21 @@ export function matching(
 export async function withReasons(db: Database, entries: Entry[]): Promise<ExplainedEntry[]> {
   const expiries = entries.filter(({ type, point }) => type === "EXPIRE" && point < 0);
   const [completed, sources] = await Promise.all([inFull(db, entries), sourcesOf(db, expiries)]);
+  const used = new Set(completed.flatMap(({ detail }) => detail?.rulesVersion ?? []));
+  const versions = new Map<number | undefined, Rules>(await rulesCacheOf(db).versions(db, [...used]));
   return completed.map((entry) => ({
     ...entry,
     explanation: [
-      ...explainEntry(entry),
+      ...explainEntry(entry).map((remark) => titled(remark, versions.get(entry.detail?.rulesVersion))),
       ...(sources[expiries.findIndex(({ reqId }) => reqId === entry.reqId)] ?? []),
       ...whenItHappened(entry),
     ],
   }));
+}
+
+function titled(remark: EntryRemark, rules: Rules | undefined): Remark {
+  const title = "rule" in remark && rules?.rules.find(({ name }) => name === remark.rule)?.title;
+  return title ? { ...remark, title } : remark;
 }
 
 /** Under rules that test the hour or the day, even a few seconds matter if they reach into the next minute. */

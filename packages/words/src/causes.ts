@@ -1,7 +1,8 @@
 import type { Cause, TargetName } from "@points-ledger/ledger";
 import { faultInChinese } from "./faults.js";
-import { VOIDED } from "./names.js";
+import { nameOfType, VOIDED } from "./names.js";
 import { type Phrases, PLAIN_ENGLISH, type Reader, say } from "./reader.js";
+import { describeTerms } from "./terms.js";
 
 const inChinese = ({ by, id }: TargetName): string => `${{ reqId: "reqId ", order: "订单号" }[by]}为 ${id}`;
 
@@ -28,7 +29,7 @@ const CAUSES: Phrases<Cause> = {
   },
   not_a_spend: {
     en: ({ target }) => `this refund may undo only spends, and by ${target.by} ${target.id} it names an earn`,
-    zh: ({ target }) => `该退款只能撤回积分消费，而${inChinese(target)} 的原单是积分发放`,
+    zh: ({ target }) => `该退款只能退回已使用的积分，而${inChinese(target)} 的原单是积分发放`,
   },
   not_an_earn: {
     en: ({ target }) =>
@@ -72,9 +73,12 @@ const CAUSES: Phrases<Cause> = {
     en: ({ by, key, first: { type, terms, userId } }) =>
       `${by === "reqId" ? "reqId " : ""}${key} was first used with another meaning: ${type} ${terms}` +
       (userId === null ? "" : ` for user ${userId}`),
-    zh: ({ by, key, first: { type, terms, userId } }) =>
-      `${by === "reqId" ? "reqId" : "业务键"} ${key} 已被另一个不同的事件使用：${type} ${terms}` +
-      (userId === null ? "" : `，用户 ${userId}`),
+    zh: ({ by, key, first: { type, terms, userId } }, reader) =>
+      [
+        `${by === "reqId" ? `reqId ${key}` : key.replace(/^[A-Z]+/, (type) => nameOfType(type, reader))} 已被另一个不同的事件使用：${nameOfType(type, reader)}`,
+        ...describeTerms(JSON.parse(terms), reader).map(({ label, text }) => `${label} ${text}`),
+        ...(userId === null ? [] : [`用户 ${userId}`]),
+      ].join("，"),
   },
   other_order: {
     en: ({ reqId, orderNo }) => `reqId ${reqId} was first used for another order, ${orderNo}`,

@@ -8,7 +8,9 @@ import { inLanguage } from "./statement.js";
 const expiring = (time: string | undefined, reader: Reader): string =>
   time === undefined
     ? ""
-    : { en: `, expiring ${reader.time(time)}`, zh: `。于 ${reader.time(time)} 过期` }[reader.language];
+    : { en: `, expiring ${reader.time(time)}`, zh: `。所得积分于 ${reader.time(time)} 过期` }[
+        reader.language
+      ];
 
 const LIMITS: Record<Limit, Text> = {
   oncePer: { en: "limit of one award in a period", zh: "次数" },
@@ -84,12 +86,14 @@ export const ENTRY_REMARKS: Phrases<EntryRemark> = {
     en: ({ rule, points, beforeCap, limit, expiresAt }, reader) => {
       const cut =
         beforeCap === undefined ? "" : `, cut from ${n(beforeCap)} by its ${nameOfLimit(limit, reader)}`;
-      return `rule ${rule} gave ${count(points, "point")}${cut}${expiring(expiresAt, reader)}`;
+      const rounded = points === 0 && !cut ? ": it comes to less than 1, and is rounded down" : "";
+      return `rule ${rule} gave ${count(points, "point")}${cut}${rounded}${expiring(expiresAt, reader)}`;
     },
     zh: ({ rule, points, beforeCap, limit, expiresAt }, reader) => {
       const cut =
         beforeCap === undefined ? "" : `。原为 ${n(beforeCap)} 积分，受${nameOfLimit(limit, reader)}限制`;
-      return `按规则“${rule}”获得 ${n(points)} 积分${cut}${expiring(expiresAt, reader)}`;
+      const rounded = points === 0 && !cut ? "：不足 1 积分的部分不计" : "";
+      return `按规则“${rule}”获得 ${n(points)} 积分${cut}${rounded}${expiring(expiresAt, reader)}`;
     },
   },
   no_rule_matched: { en: () => "no rule matched", zh: () => "没有匹配的规则" },
@@ -104,11 +108,11 @@ export const ENTRY_REMARKS: Phrases<EntryRemark> = {
   },
   refunds_points: {
     en: ({ refReqId, points }) => `refunds ${count(points, "point")} of ${refReqId}`,
-    zh: ({ refReqId, points }) => `撤回 ${refReqId} 中的 ${n(points)} 积分`,
+    zh: ({ refReqId, points }) => `对 ${refReqId} 退款，涉及 ${n(points)} 积分`,
   },
   refunds_rest: {
     en: ({ refReqId }) => `refunds the rest of ${refReqId}`,
-    zh: ({ refReqId }) => `撤回 ${refReqId} 的全部剩余部分`,
+    zh: ({ refReqId }) => `对 ${refReqId} 的剩余部分全额退款`,
   },
   took_pending: {
     en: ({ points }) => `it takes ${count(points, "pending point")}`,
@@ -129,7 +133,7 @@ export const ENTRY_REMARKS: Phrases<EntryRemark> = {
   },
   released_first: {
     en: () => "holds nothing: its RELEASE came first",
-    zh: () => "未冻结：其 RELEASE 已先到达",
+    zh: () => "未冻结：解冻请求已先到达",
   },
   captured: {
     en: ({ refReqId, points, freed }) =>

@@ -2,14 +2,17 @@ import type { Cause, EntryRemark } from "@points-ledger/ledger";
 import type { ActionKind } from "@points-ledger/retry";
 import { describeCause, describeLastFailure, type LastFailure } from "./causes.js";
 import { ENTRY_REMARKS, listed } from "./entry-remarks.js";
-import { count, n, type Phrases, PLAIN_ENGLISH, type Reader, say } from "./reader.js";
+import { count, n, type Phrases, PLAIN_ENGLISH, type Reader, say, type Text } from "./reader.js";
 import { nameOfReason } from "./reasons.js";
 
 /** Why a line of a history or a timeline is as it is: a few remarks, each of which becomes one clause. */
 export type Explanation = Remark[];
 
 /** Times are ISO 8601. */
-export type Remark = EntryRemark | OtherRemark;
+export type Remark = (EntryRemark & Titled) | OtherRemark;
+
+/** A remark that names a rule has that rule's title too, if the version that decided gave it one. */
+type Titled = { title?: Text };
 
 type OtherRemark =
   | { kind: "note"; note: string }

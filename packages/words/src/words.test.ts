@@ -37,7 +37,7 @@ test.each([
     { point: 10 },
     { of: "r1", expired: 70, refunded: { amount: "0", points: 10, posted: 0, lasting: 0 } },
     "refunds 10 points of r1; 70 points of that earn had expired, and expired points are not taken back",
-    "撤回 r1 中的 10 积分。原单已有 70 积分过期，已过期的积分不再收回。",
+    "对 r1 退款，涉及 10 积分。原单已有 70 积分过期，已过期的积分不再收回。",
   ],
   [
     "REFUND",

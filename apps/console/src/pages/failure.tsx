@@ -139,9 +139,9 @@ function Details({ row }: { row: FailureRow }): ReactNode {
         layout="rows"
         facts={[
           [fields.type, row.type && nameOfType(row.type, formats)],
-          [fields.reqId, keyLink(row.reqId)],
+          [fields.reqId, keyLink(row.reqId, "order")],
           [fields.userId, keyLink(row.userId)],
-          [fields.orderNo, keyLink(row.orderNo)],
+          [fields.orderNo, keyLink(row.orderNo, "order")],
           [fields.point, row.point !== null && formats.number(row.point)],
           [fields.amount, row.amount && formats.amount(row.amount)],
           [words.tries, words.triesOf(row.retriedTimes, row.retryLimit)],

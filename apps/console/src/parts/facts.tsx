@@ -26,10 +26,10 @@ export function Facts({
   );
 }
 
-/** An id that leads to everything known under it. */
-export function keyLink(key: string | null): ReactNode {
+/** An id that leads to what is known under it: as a user's id first, unless it is said to be an order's or an event's. */
+export function keyLink(key: string | null, as: "search" | "order" = "search"): ReactNode {
   return key ? (
-    <Link className="id" to={links.search(key)}>
+    <Link className="id" to={links[as](key)}>
       {key}
     </Link>
   ) : null;

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Link, useSearchParams } from "react-router";
+import { Link, useLocation, useSearchParams } from "react-router";
 import { useWords } from "../words";
 
 /** About a screenful. */
@@ -13,24 +13,24 @@ export function usePage(): { before?: number; limit: number } {
 export function Pager({ next }: { next: number | null | undefined }): ReactNode {
   const words = useWords().failures;
   const [params] = useSearchParams();
-  const from = (before?: number): string => {
+  const { before } = usePage();
+  // The API's lists go one way only, so the browser's history keeps where each newer page began. 0 is the newest.
+  const trail: number[] = useLocation().state?.trail ?? [];
+  const link = (label: string, to: number, trail: number[]): ReactNode => {
     const query = new URLSearchParams(params);
-    if (before) query.set("before", String(before));
+    if (to) query.set("before", String(to));
     else query.delete("before");
-    return `?${query}`;
+    return (
+      <Link className="button" to={`?${query}`} state={{ trail }}>
+        {label}
+      </Link>
+    );
   };
   return (
     <div className="buttons">
-      {params.has("before") && (
-        <Link className="button" to={from()}>
-          {words.newest}
-        </Link>
-      )}
-      {next && (
-        <Link className="button" to={from(next)}>
-          {words.older}
-        </Link>
-      )}
+      {before && link(words.newest, 0, [])}
+      {trail.length > 0 && link(words.newer, trail.at(-1) as number, trail.slice(0, -1))}
+      {next && link(words.older, next, [...trail, before ?? 0])}
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { describeTerms, type Explanation, inSentences, nameOfLine } from "@points-ledger/words";
+import { describeTerms, type Explanation, nameOfLine } from "@points-ledger/words";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { TimelineItem } from "../api-types";
@@ -7,6 +7,7 @@ import { links } from "../links";
 import { useWords } from "../words";
 import { type Fact, Facts, keyLink } from "./facts";
 import { Icon, type Tone } from "./icon";
+import { Why } from "./why";
 
 const TONES: Record<TimelineItem["state"], Tone> = {
   applied: "good",
@@ -22,9 +23,7 @@ const TONES: Record<TimelineItem["state"], Tone> = {
   discarded: "plain",
 };
 
-/** Remarks that a line shows as labelled facts or as a link, and so leaves out of its sentences. */
-const SHOWN_APART = new Set<Explanation[number]["kind"]>(["judged", "asked", "note", "needs_person"]);
-const LINKED_TERMS = ["inviteeId", "refReqId"];
+const LINKED_TERMS: Record<string, "search" | "order"> = { inviteeId: "search", refReqId: "order" };
 
 interface Props {
   /** Newest first, because the question is nearly always about the latest order. */
@@ -71,12 +70,20 @@ function Line({ item, known }: { item: TimelineItem; known: Props["known"] }): R
   const facts: Fact[] = [
     ...describeTerms(terms, formats)
       .filter(({ field }) => !said.includes(field))
-      .map(({ field, label, text }): Fact => [label, LINKED_TERMS.includes(field) ? keyLink(text) : text]),
+      .map(
+        ({ field, label, text }): Fact => [
+          label,
+          field in LINKED_TERMS ? keyLink(text, LINKED_TERMS[field]) : text,
+        ],
+      ),
     [words.fields.rulesVersion, basis.kind === "entry" && basis.rulesVersion],
     [words.fields.note, note],
     [words.search.actor, item.actor],
     ...(["userId", "orderNo", "reqId"] as const).map(
-      (name): Fact => [words.fields[name], !known.includes(item[name]) && keyLink(item[name])],
+      (name): Fact => [
+        words.fields[name],
+        !known.includes(item[name]) && keyLink(item[name], name === "userId" ? "search" : "order"),
+      ],
     ),
   ];
   return (
@@ -93,15 +100,11 @@ function Line({ item, known }: { item: TimelineItem; known: Props["known"] }): R
       </div>
       <Change item={item} />
       <div className="details">
-        <p>
-          {inSentences(
-            explanation.filter(({ kind }) => !SHOWN_APART.has(kind)),
-            formats,
-          )}{" "}
+        <Why explanation={explanation}>
           {hasFailed && failureId !== undefined && (
             <Link to={links.failure(failureId)}>{words.failure.title(failureId)}</Link>
           )}
-        </p>
+        </Why>
         <Facts layout="inline" facts={facts} />
       </div>
     </li>

@@ -23,6 +23,7 @@ export const failuresEn = {
     show: "Show events",
     list: "Events",
     newest: "Newest",
+    newer: "Newer",
     older: "Older",
     tick: (id: number) => `Select row ${id}`,
     tickPage: "Select every row on this page",

@@ -19,6 +19,7 @@ export const failuresZh: typeof failuresEn = {
     show: "查看事件",
     list: "事件列表",
     newest: "回到最新",
+    newer: "较新",
     older: "更早",
     tick: (id) => `选择记录 ${id}`,
     tickPage: "选择本页全部记录",

@@ -4,7 +4,12 @@ export const supportEn = {
   search: {
     nothing: "Nothing is known under this key",
     nothingHint: "It must be a whole user id, order number or reqId. A new event may still be in the queue.",
-    asUser: "Open it as a new user",
+    asUser: "Open it as a user's id",
+    alsoOrder: "This is also the number of another user's order or event.",
+    openOrder: "Open that instead",
+    alsoUser: "This is also a user's id.",
+    openUser: "Open that user",
+    skipped: (rules: number) => `${count(rules, "other rule")} did not apply`,
     timeline: "Timeline",
     also: "Elsewhere under this key",
     truncated: "Older lines are left out. Search for a reqId to find one.",
@@ -14,6 +19,9 @@ export const supportEn = {
     after: (balance: number) => `Balance ${n(balance)}`,
   },
   user: {
+    unknown: "No such user is known",
+    unknownHint:
+      "Nothing has ever been entered under this id. It may be mistyped, or an order that has not arrived.",
     available: "Available",
     held: "Held",
     pending: "Pending",
@@ -63,7 +71,12 @@ export const supportEn = {
     effect: (from: number, to: number) =>
       `Available goes from ${n(from)} to ${n(to)}${to < 0 ? ", which is a debt" : ""}.`,
     notPoints: "Give a whole number above 0.",
-    aboveLimit: (limit: number) => `This token may adjust by at most ${count(limit, "point")}.`,
+    aboveLimit: (limit: number) => `You may adjust by at most ${count(limit, "point")} at once.`,
+    overDailyLimit: "That is over your limit for today",
+    leftToday: (left: number, limit: number) =>
+      `Nothing was changed. You may give and take ${count(limit, "point")} a day, and have ${n(left)} left.`,
+    meant: "This is a user's id. Open an account for it.",
+    notMeant: "No such user is known. Check the id, and then tick the box.",
     noReason: "Give a reason.",
     submit: { editing: "Apply", sending: "Applying…", unknown: "Send again", applied: "Applied" },
     leave: { editing: "Cancel", sending: "Cancel", unknown: "Stop trying", applied: "Close" },

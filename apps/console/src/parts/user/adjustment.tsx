@@ -1,4 +1,5 @@
-import { type ReactNode, useId, useState } from "react";
+import { type ComponentProps, type ReactNode, useId, useState } from "react";
+import type { Account } from "../../api-types";
 import { useCaller } from "../../caller";
 import { useWords } from "../../words";
 import { ErrorNotice } from "../loaded";
@@ -9,20 +10,24 @@ import { useAdjustment } from "./use-adjustment";
 const MOST_POINTS = 1_000_000_000;
 const LONGEST_NOTE = 500;
 
-export function Adjustment({ userId, balance }: { userId: string; balance: number | undefined }): ReactNode {
+export function Adjustment({ userId, account }: { userId: string; account: Account | undefined }): ReactNode {
   const words = useWords().adjust;
   const { name, adjustLimit } = useCaller();
-  const { sent, state, error, send, startAnother } = useAdjustment(userId);
+  const { kept, sent, state, error, send, startAnother } = useAdjustment(userId);
   const id = useId();
-  const [isOpen, setOpen] = useState(sent !== undefined);
-  const [sign, setSign] = useState(Math.sign(sent?.point ?? 1));
-  const [typed, setTyped] = useState(sent ? String(Math.abs(sent.point)) : "");
-  const [note, setNote] = useState(sent?.note ?? "");
+  const [isOpen, setOpen] = useState(kept !== undefined);
+  const [sign, setSign] = useState(Math.sign(kept?.point ?? 1));
+  const [typed, setTyped] = useState(kept ? String(Math.abs(kept.point)) : "");
+  const [note, setNote] = useState(kept?.note ?? "");
+  const [isMeant, setMeant] = useState(false);
   const [isChecked, setChecked] = useState(false);
 
   const limit = adjustLimit ?? MOST_POINTS;
   const points = pointsIn(typed);
+  // An order that has not arrived looks just like a user who has no entries.
+  const isStranger = account?.entries === 0 && !sent;
   const faults = {
+    stranger: isStranger && !isMeant && words.notMeant,
     points: points === undefined ? words.notPoints : points > limit && words.aboveLimit(limit),
     note: note.trim() === "" && words.noReason,
   };
@@ -45,12 +50,13 @@ export function Adjustment({ userId, balance }: { userId: string; balance: numbe
     setSign(1);
     setTyped("");
     setNote("");
+    setMeant(false);
     setChecked(false);
   }
 
   if (!isOpen) {
     return (
-      <button type="button" onClick={() => setOpen(true)}>
+      <button type="button" disabled={!account} onClick={() => setOpen(true)}>
         {words.title}
       </button>
     );
@@ -63,7 +69,7 @@ export function Adjustment({ userId, balance }: { userId: string; balance: numbe
       onSubmit={(event) => {
         event.preventDefault();
         setChecked(true);
-        if (points && !faults.points && !faults.note) send(sign * points, note.trim());
+        if (points && !Object.values(faults).some(Boolean)) send(sign * points, note.trim());
       }}
     >
       <h2 id={id}>{words.title}</h2>
@@ -87,8 +93,8 @@ export function Adjustment({ userId, balance }: { userId: string; balance: numbe
             onChange={({ target }) => setTyped(target.value)}
           />
           {fault("points")}
-          {state === "editing" && points && !faults.points && balance !== undefined && (
-            <p className="quiet">{words.effect(balance, balance + sign * points)}</p>
+          {state === "editing" && points && !faults.points && account && (
+            <p className="quiet">{words.effect(account.balance, account.balance + sign * points)}</p>
           )}
         </div>
         <div className="field">
@@ -103,6 +109,20 @@ export function Adjustment({ userId, balance }: { userId: string; balance: numbe
           {fault("note")}
           <p className="quiet">{words.recorded(name)}</p>
         </div>
+        {isStranger && (
+          <div className="field">
+            <label className="tick">
+              <input
+                {...described("stranger")}
+                type="checkbox"
+                checked={isMeant}
+                onChange={({ target }) => setMeant(target.checked)}
+              />
+              {words.meant}
+            </label>
+            {fault("stranger")}
+          </div>
+        )}
       </fieldset>
       <div className="buttons">
         <button type="button" disabled={state === "sending"} onClick={close}>
@@ -118,8 +138,18 @@ export function Adjustment({ userId, balance }: { userId: string; balance: numbe
           {words.unknownHint}
         </Notice>
       )}
-      {state === "editing" && error && <ErrorNotice error={error} />}
+      {error && (state === "editing" || error.code === "signed_off") && <Refusal error={error} />}
     </form>
+  );
+}
+
+function Refusal({ error }: ComponentProps<typeof ErrorNotice>): ReactNode {
+  const words = useWords().adjust;
+  if (error.cause?.kind !== "daily_limit") return <ErrorNotice error={error} />;
+  return (
+    <Notice tone="bad" title={words.overDailyLimit}>
+      {words.leftToday(Number(error.cause.left), Number(error.cause.limit))}
+    </Notice>
   );
 }
 

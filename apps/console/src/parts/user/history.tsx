@@ -5,6 +5,7 @@ import { useNavigationType, useSearchParams } from "react-router";
 import { api, inPath, REFRESH_MS } from "../../api";
 import type { EntryType } from "../../api-types";
 import { useWords, type Words } from "../../words";
+import { DayField } from "../day-field";
 import { Loaded } from "../loaded";
 import { Notice } from "../notice";
 import { Pager, usePage } from "../pager";
@@ -68,19 +69,6 @@ export function History({ userId, isQuiet }: { userId: string; isQuiet: boolean 
     else next.delete(name);
     setParams(next, { replace: true });
   }
-  const dayField = (name: "from" | "to", day = ""): ReactNode => (
-    <label>
-      {words[name]}
-      {/* While a year is being typed, the field reports the years 2, 20 and 202. */}
-      <input
-        type="date"
-        min="1970-01-01"
-        max="9999-12-31"
-        defaultValue={day}
-        onChange={({ target }) => target.validity.valid && choose(name, target.value)}
-      />
-    </label>
-  );
 
   return (
     <section className="card history" ref={card}>
@@ -99,8 +87,8 @@ export function History({ userId, isQuiet }: { userId: string; isQuiet: boolean 
               </option>
             ))}
           </select>
-          {dayField("from", from)}
-          {dayField("to", to)}
+          <DayField label={words.from} day={from} onChange={(day) => choose("from", day)} />
+          <DayField label={words.to} day={to} onChange={(day) => choose("to", day)} />
         </div>
       </header>
       <Loaded query={query} isQuiet={isQuiet}>

@@ -4,12 +4,16 @@ import { useState } from "react";
 import { api } from "../../api";
 import type { RequestError } from "../../request";
 import { stored } from "../../storage";
+import { newReqId } from "./req-id";
 
 interface Adjustment {
   reqId: string;
   point: number;
   note: string;
 }
+
+/** `isDraft`: it never reached the ledger, because the session had ended. */
+type Kept = Adjustment & { isDraft?: true };
 
 /** After any other error the ledger may have applied it, or may still. */
 const SURELY_NOT_APPLIED = [
@@ -21,8 +25,11 @@ const SURELY_NOT_APPLIED = [
   "too_large",
   "failed",
 ];
+const SESSION_ENDED = ["signed_off", "unauthorized"];
 
 interface Sending {
+  /** What the form held before the page was loaded again. */
+  kept: Adjustment | undefined;
   /** From when it is sent until it has been turned down. It can then be sent again, but not changed. */
   sent: Adjustment | undefined;
   state: "editing" | "sending" | "unknown" | "applied";
@@ -33,46 +40,42 @@ interface Sending {
 
 export function useAdjustment(userId: string): Sending {
   const client = useQueryClient();
-  // Kept for the tab, so that a reload after a timeout offers the same one again, and not an empty form.
+  // Kept for the tab, so that a reload after a timeout, or signing in again, offers the same one and not an empty form.
   const unsettled = stored("sessionStorage", `points.adjustment.${userId}`);
-  const [sent, setSent] = useState<Adjustment | undefined>(
-    () => JSON.parse(unsettled.get() ?? "null") ?? undefined,
-  );
-  const [reqId, setReqId] = useState(() => sent?.reqId ?? newReqId());
-  const posting = api.useMutation("post", "/v1/events", {
-    onSuccess() {
+  const [kept] = useState<Kept | undefined>(() => JSON.parse(unsettled.get() ?? "null") ?? undefined);
+  const [sent, setSent] = useState<Adjustment | undefined>(kept?.isDraft ? undefined : kept);
+  const [reqId, setReqId] = useState(() => kept?.reqId ?? newReqId("adjust"));
+  const posting = api.useMutation("post", "/v1/events");
+
+  async function send(point: number, note: string): Promise<void> {
+    const adjustment = sent ?? { reqId, point, note };
+    unsettled.set(JSON.stringify(adjustment));
+    setSent(adjustment);
+    try {
+      await posting.mutateAsync({ body: { type: "ADJUST", userId, ...adjustment } });
       unsettled.set(null);
       void client.invalidateQueries();
-    },
-    onError({ code }) {
-      if (!SURELY_NOT_APPLIED.includes(code)) return;
-      unsettled.set(null);
+    } catch (error) {
+      const { code } = error as RequestError;
+      // The end of a session says nothing of an earlier try.
+      const isDraft = !sent && SESSION_ENDED.includes(code);
+      if (!isDraft && !SURELY_NOT_APPLIED.includes(code)) return;
+      unsettled.set(isDraft ? JSON.stringify({ ...adjustment, isDraft }) : null);
       setSent(undefined);
-    },
-  });
+    }
+  }
+
   return {
+    kept,
     sent,
     state: posting.isPending ? "sending" : posting.isSuccess ? "applied" : sent ? "unknown" : "editing",
     error: posting.error,
-    send(point, note) {
-      const adjustment = sent ?? { reqId, point, note };
-      unsettled.set(JSON.stringify(adjustment));
-      setSent(adjustment);
-      posting.mutate({ body: { type: "ADJUST", userId, ...adjustment } });
-    },
+    send,
     startAnother() {
       unsettled.set(null);
       setSent(undefined);
-      setReqId(newReqId());
+      setReqId(newReqId("adjust"));
       posting.reset();
     },
   };
-}
-
-/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
-function newReqId(): string {
-  const digits = Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) =>
-    byte.toString(16).padStart(2, "0"),
-  );
-  return `adjust-${digits.join("")}`;
 }

@@ -29,10 +29,15 @@ export function UserView({ userId, inOutboxes, children }: Props): ReactNode {
   const underWay = [...(account?.underWay ?? []), ...inOutboxes].reverse();
   return (
     <>
+      {account?.entries === 0 && (
+        <Notice tone="warn" title={words.unknown}>
+          {words.unknownHint}
+        </Notice>
+      )}
       <Loaded query={query}>{(account) => <Figures {...account} />}</Loaded>
       <div className={query.isError ? "user stale" : "user"}>
         <div className="stack">
-          {may.adjust && <Adjustment userId={userId} balance={account?.balance} />}
+          {may.adjust && <Adjustment userId={userId} account={account} />}
           {account && (
             <section className="card">
               <header>
@@ -113,7 +118,7 @@ function Withheld({ rows }: { rows: Account["withheld"] }): ReactNode {
         {rows.map(({ kind, points, until, reqId, orderNo }) => (
           <li key={`${reqId} ${until}`}>
             <div>
-              {words.until[kind]} {keyLink(orderNo ?? reqId)}
+              {words.until[kind]} {keyLink(orderNo ?? reqId, "order")}
               <br />
               <When time={until} />
             </div>
