@@ -128,7 +128,7 @@ test("Kubernetes migrates, and runs every role with valid settings and probes on
   }
 });
 
-test("the manual lists the metrics that are served, and the alert rules use no others", async () => {
+test("the manual lists the metrics that are served, and the alert rules and the dashboard use no others", async () => {
   const site = await createSite();
   await mailOf(site);
   const roles = processOf(site, "run");
@@ -143,6 +143,8 @@ test("the manual lists the metrics that are served, and the alert rules use no o
       ?.sort(),
   ).toEqual(served);
   expect(served).toEqual(expect.arrayContaining([...(rules.match(/points_\w+/g) as string[])]));
+  const charted = read("deploy/grafana/dashboard.json").match(/points_\w+/g) as string[];
+  expect(served).toEqual(expect.arrayContaining(charted.map((name) => name.replace(/_(bucket|count|sum)$/, ""))));
   for (const series of rules.match(/points_role_ready\{.*?\}/g) as string[])
     expect(metrics).toContain(series);
 });
