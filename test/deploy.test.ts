@@ -144,7 +144,9 @@ test("the manual lists the metrics that are served, and the alert rules and the 
   ).toEqual(served);
   expect(served).toEqual(expect.arrayContaining([...(rules.match(/points_\w+/g) as string[])]));
   const charted = read("deploy/grafana/dashboard.json").match(/points_\w+/g) as string[];
-  expect(served).toEqual(expect.arrayContaining(charted.map((name) => name.replace(/_(bucket|count|sum)$/, ""))));
+  expect(served).toEqual(
+    expect.arrayContaining(charted.map((name) => name.replace(/_(bucket|count|sum)$/, ""))),
+  );
   for (const series of rules.match(/points_role_ready\{.*?\}/g) as string[])
     expect(metrics).toContain(series);
 });

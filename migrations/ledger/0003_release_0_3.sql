@@ -68,3 +68,5 @@ CREATE TABLE "point_adjust_reservation" (
 );
 --> statement-breakpoint
 CREATE INDEX "point_adjust_reservation_day" ON "point_adjust_reservation" USING btree ("principal","day");
+--> statement-breakpoint
+CREATE INDEX "points_change_record_staff" ON "points_change_record" USING btree ("create_time","actor","type","point") WHERE type IN ('ADJUST', 'FREEZE', 'UNFREEZE', 'CLOSE');

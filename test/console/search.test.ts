@@ -10,7 +10,10 @@ const open = useBrowser();
 async function desk(events: object[], { locale = "en-US", rules = "" } = {}) {
   const site = await createSite();
   const api = await apiOf(site);
-  if (rules) expect((await api.post("rules", { source: rules, basedOn: 0 }, "programme")).status).toBe(201);
+  if (rules)
+    expect(
+      (await api.post("rules", { source: rules, basedOn: 0 }, "programme")).body.message,
+    ).toBeUndefined();
   await consume(site, events);
   const page = await open(api.url, `#token=${TOKENS.support}`, { locale });
   async function search(key: string) {
@@ -107,7 +110,8 @@ test("a key is found in full-width characters or with an invisible one, and an i
   }
 });
 
-const RULES = `rules:
+const RULES = `payMethods: [WECHAT]
+rules:
   - name: charging
     title: { en: Charging reward, zh: 充电奖励 }
     on: CHARGING
@@ -159,4 +163,10 @@ test("in Chinese a user's page has rules' titles, says which points expire, and 
   expect((await page.locator("main").innerText()).replaceAll("reqId", "")).not.toMatch(/[a-z{]|撤回/i);
   await page.locator(".under-way summary").click();
   await shows(page, ["deadlock detected"]);
+});
+
+test("the default rules, which have no titles, are named in Chinese too", async () => {
+  const { page, search } = await desk([charge("100", "52.30")], { locale: "zh-CN" });
+  await search("7");
+  await shows(page, ["按规则“充电”获得 52 积分"]);
 });

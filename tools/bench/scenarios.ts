@@ -16,10 +16,11 @@ import { monthlyReport } from "./measures/report.js";
 import { resend } from "./measures/retry.js";
 import type { Sample } from "./measures/sample.js";
 import { simulation } from "./measures/simulation.js";
+import { staffList } from "./measures/staff.js";
 import { statement } from "./measures/statement.js";
 import { TIMERS_PER_SECOND, timerLateness, timersAmidDelayedEvents } from "./measures/timers.js";
 import { baseline, type Contender, PRODUCT } from "./rig/contenders.js";
-import { classicApi, PRODUCT_API } from "./rig/http.js";
+import { classicApi, PRODUCT_API, SIGNED_ON_API } from "./rig/http.js";
 import type { Rig } from "./rig/rig.js";
 import type { OutboxPlace } from "./rig/services.js";
 import { hotUserAdds, spreadAdds } from "./workloads/adds.js";
@@ -50,6 +51,8 @@ export const SCENARIO_NAMES = [
   "checkout",
   "classic-checkout",
   "balance",
+  "checkout-jwt",
+  "balance-jwt",
   "latency",
   "classic-latency",
   "send",
@@ -69,6 +72,7 @@ export const SCENARIO_NAMES = [
   "large-ledger",
   "report",
   "report-open",
+  "staff",
   "statement",
   "statement-short",
   "feed",
@@ -94,6 +98,7 @@ export const MEASURED_ONCE: ScenarioName[] = [
   "notices",
   "report",
   "report-open",
+  "staff",
   "simulate",
   "simulate-budget",
   "retry-quarter",
@@ -165,7 +170,9 @@ export function scenarios(
     checkout: (rig) => checkouts(rig, PRODUCT_API, population, scaled(60_000)),
     "classic-checkout": (rig) =>
       checkouts(rig, classicApi(tuning["classic-checkout"]), population, scaled(16_000)),
-    balance: (rig) => balanceReads(rig, population, scaled(80_000)),
+    balance: (rig) => balanceReads(rig, PRODUCT_API, population, scaled(80_000)),
+    "checkout-jwt": (rig) => checkouts(rig, SIGNED_ON_API, population, scaled(60_000)),
+    "balance-jwt": (rig) => balanceReads(rig, SIGNED_ON_API, population, scaled(80_000)),
     latency: paced(PRODUCT),
     "classic-latency": paced(classic),
     send: (rig) => againstBroker(rig, "producer-send", scaled(PRODUCT_EVENTS)),
@@ -186,6 +193,7 @@ export function scenarios(
     "large-ledger": product({ population: { ...population, entriesEach: 50 } }),
     report: (rig) => monthlyReport(rig, scaled(10_000_000), "closed"),
     "report-open": (rig) => monthlyReport(rig, scaled(10_000_000), "open"),
+    staff: (rig) => staffList(rig, scaled(10_000_000)),
     statement: (rig) => statement(rig, scaled(500_000)),
     "statement-short": (rig) => statement(rig, 1_200),
     feed: draining(FEEDING_PRODUCT, PRODUCT_EVENTS),

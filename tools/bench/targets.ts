@@ -98,6 +98,8 @@ export const TARGETS: Target[] = [
   rate("four consumers on one queue, 10,000 users", "four-consumers", 0.8, "one-consumer"),
   rate("checkouts over HTTP, 64 clients", "checkout", 2, "classic-checkout"),
   rate("balance reads over HTTP, 64 clients", "balance", 1, "checkout"),
+  rate("checkouts under a JWT", "checkout-jwt", 2, "classic-checkout"),
+  rate("balance reads under a JWT", "balance-jwt", 1, "checkout"),
   {
     measure: "`send` to commit at 500 events/s, p99",
     scenario: "latency",
@@ -134,6 +136,7 @@ export const TARGETS: Target[] = [
   rate("a ledger of 5 million entries against 500,000", "large-ledger", 0.7, "small-ledger"),
   worst("`points report` for a month of a ten-million-entry ledger", "report", 3_000),
   worst("the same, before the scheduler has closed any day", "report-open", 15_000),
+  worst("a month of staff's changes in a ten-million-entry ledger, the slowest page", "staff", 1_000),
   worst("`points rules simulate` over a million events", "simulate", 60_000),
   worst("the same, with a new budget", "simulate-budget", 60_000),
   { measure: "the same, peak memory", scenario: "simulate-budget", figure: "peakMb", limit: ["under", 300] },

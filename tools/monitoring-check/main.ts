@@ -39,22 +39,35 @@ async function connect(url: string): Promise<pg.Client> {
 
 /** Each query must give a number, and each of its series the labels that its legend names. */
 async function checkDashboard(prometheus: Prometheus, makeTraffic: () => Promise<void>): Promise<void> {
-  const { panels }: { panels: Panel[] } = JSON.parse(readFileSync(join(DEPLOY, "grafana/dashboard.json"), "utf8"));
-  const queries = panels.flatMap(({ title, targets = [] }) => targets.map((target) => ({ title, ...target })));
+  const { panels }: { panels: Panel[] } = JSON.parse(
+    readFileSync(join(DEPLOY, "grafana/dashboard.json"), "utf8"),
+  );
+  const queries = panels.flatMap(({ title, targets = [] }) =>
+    targets.map((target) => ({ title, ...target })),
+  );
   for (const { title, expr, legendFormat } of queries)
     await eventually(async () => {
       await makeTraffic();
       const query = expr.replaceAll("$job", "points").replaceAll("$__rate_interval", "1m");
-      const { result } = await prometheus.ask<{ result: { metric: object; value: [number, string] }[] }>("query", { query });
-      ok(result.some(({ value }) => Number.isFinite(Number(value[1]))), `"${title}" has no data: ${query}`);
+      const { result } = await prometheus.ask<{ result: { metric: object; value: [number, string] }[] }>(
+        "query",
+        { query },
+      );
+      ok(
+        result.some(({ value }) => Number.isFinite(Number(value[1]))),
+        `"${title}" has no data: ${query}`,
+      );
       const labels = (legendFormat.match(/(?<=\{\{)\w+/g) ?? []).sort();
-      for (const { metric } of result) deepStrictEqual(Object.keys(metric).sort(), labels, `the legend of "${title}"`);
+      for (const { metric } of result)
+        deepStrictEqual(Object.keys(metric).sort(), labels, `the legend of "${title}"`);
     });
   console.log(`All ${queries.length} queries of the dashboard have data.`);
 }
 
 async function rulesOf(prometheus: Prometheus): Promise<Rule[]> {
-  return (await prometheus.ask<{ groups: { rules: Rule[] }[] }>("rules")).groups.flatMap(({ rules }) => rules);
+  return (await prometheus.ask<{ groups: { rules: Rule[] }[] }>("rules")).groups.flatMap(
+    ({ rules }) => rules,
+  );
 }
 
 async function check(): Promise<void> {
@@ -89,18 +102,31 @@ async function check(): Promise<void> {
         HEALTH_LISTEN: "127.0.0.1:0",
       }),
   );
-  const [consumer, retryJob, scheduler, api] = roles as [PointsProcess, PointsProcess, PointsProcess, PointsProcess];
+  const [consumer, retryJob, scheduler, api] = roles as [
+    PointsProcess,
+    PointsProcess,
+    PointsProcess,
+    PointsProcess,
+  ];
   cleanUps.push(() => Promise.all(roles.map((role) => role.stop("SIGKILL"))));
-  const portOf = async (role: PointsProcess, line: string): Promise<number> => Number((await role.logged(line)).port);
+  const portOf = async (role: PointsProcess, line: string): Promise<number> =>
+    Number((await role.logged(line)).port);
   const ports = await Promise.all(roles.map((role) => portOf(role, "serving health")));
   await Promise.all(roles.map((role) => role.logged("started")));
   const prometheus = await startPrometheus(ports, join(DEPLOY, "prometheus/alerts.yml"));
   cleanUps.push(prometheus.dispose);
 
   const eventsUrl = `http://127.0.0.1:${await portOf(api, "serving the API")}/v1/events`;
-  const message = (event: object): string => JSON.stringify({ reqId: randomUUID(), userId: "u", point: 1, ...event });
+  const message = (event: object): string =>
+    JSON.stringify({ reqId: randomUUID(), userId: "u", point: 1, ...event });
   const post = async (event: object): Promise<unknown> =>
-    (await fetch(eventsUrl, { method: "POST", headers: { authorization: `Bearer ${SECRET}` }, body: message(event) })).json();
+    (
+      await fetch(eventsUrl, {
+        method: "POST",
+        headers: { authorization: `Bearer ${SECRET}` },
+        body: message(event),
+      })
+    ).json();
   const store = (db: pg.Client, event: object): Promise<unknown> =>
     db.query("INSERT INTO retry_message (content) VALUES ($1)", [message(event)]);
   const breakAnEvent = (): Promise<unknown> => store(ledger, { type: "ADD", point: "many" });
@@ -112,11 +138,14 @@ async function check(): Promise<void> {
     await store(orders, { type: "ADD" });
   });
   await eventually(async () => {
-    const unwell = (await rulesOf(prometheus)).filter(({ state, health }) => state !== "inactive" || health !== "ok");
+    const unwell = (await rulesOf(prometheus)).filter(
+      ({ state, health }) => state !== "inactive" || health !== "ok",
+    );
     deepStrictEqual(unwell, [], "nothing is wrong, so no rule may be active");
   });
 
   // A rule is pending as soon as its expression holds. alerts.test.yml has how long it then waits.
+  const holder = await connect(servers.postgres.url);
   const hoursAgo = "now() - interval '3 hours'";
   const faults: Record<string, () => Promise<unknown>> = {
     PointsWithoutRedis: () => servers.redis.stop().then(() => post({ type: "ADD" })),
@@ -126,22 +155,32 @@ async function check(): Promise<void> {
       ledger.query(`INSERT INTO retry_message (content, create_time, next_retry_time)
         VALUES ('{}', ${hoursAgo}, now() + interval '1 hour')`),
     async PointsStalled() {
-      const holder = await connect(servers.postgres.url);
       await holder.query("BEGIN; SELECT FROM point_account WHERE user_id = 'u' FOR UPDATE");
       await store(ledger, { type: "ADD" });
     },
-    PointsNoConsumer: () => consumer.stop("SIGKILL"),
-    PointsReceiptsLate: () =>
-      ledger.query(`UPDATE retry_message SET update_time = ${hoursAgo} WHERE status = 1 AND receipt_time IS NULL`),
+    PointsNoConsumer: () => consumer.stop(),
+    async PointsReceiptsLate() {
+      // With no consumer it gets no receipt, and the lock keeps the retry job from looking it up once it is old.
+      await store(ledger, { type: "ADD" });
+      const sent = "status = 1 AND receipt_time IS NULL";
+      await holder.query("BEGIN");
+      await eventually(async () =>
+        ok((await holder.query(`SELECT FROM retry_message WHERE ${sent} FOR KEY SHARE`)).rowCount),
+      );
+      await ledger.query(`UPDATE retry_message SET update_time = ${hoursAgo} WHERE ${sent}`);
+    },
     PointsNoScheduler: () => scheduler.stop(),
     PointsNoRetryJob: () => retryJob.stop(),
     PointsPostgresDown: () => servers.postgres.crash(),
   };
   deepStrictEqual((await rulesOf(prometheus)).map(({ name }) => name).sort(), Object.keys(faults).sort());
   for (const [name, fault] of Object.entries(faults)) {
+    const alertOf = async () => (await rulesOf(prometheus)).find((rule) => rule.name === name)?.alerts[0];
+    await holder.query("ROLLBACK");
+    await eventually(async () => ok(!(await alertOf()), `${name} is raised before its fault`));
     await fault();
     await eventually(async () => {
-      const [alert] = (await rulesOf(prometheus)).find((rule) => rule.name === name)?.alerts ?? [];
+      const alert = await alertOf();
       ok(alert, `${name} is not raised`);
       console.log(`${name}: ${alert.annotations.summary}`);
     });

@@ -19,11 +19,17 @@ export function findPrometheus(): Promise<string> {
 
 /** It scrapes the ports on loopback, and evaluates the rules, every second. */
 export async function startPrometheus(ports: number[], rulesFile: string): Promise<Prometheus> {
-  const [executable, port, folder] = [await findPrometheus(), await reservePort(), await claimFolder("prometheus")];
+  const [executable, port, folder] = [
+    await findPrometheus(),
+    await reservePort(),
+    await claimFolder("prometheus"),
+  ];
   const config = {
     global: { scrape_interval: "1s", evaluation_interval: "1s" },
     rule_files: [rulesFile],
-    scrape_configs: [{ job_name: "points", static_configs: [{ targets: ports.map((one) => `127.0.0.1:${one}`) }] }],
+    scrape_configs: [
+      { job_name: "points", static_configs: [{ targets: ports.map((one) => `127.0.0.1:${one}`) }] },
+    ],
   };
   await writeFile(join(folder.path, "prometheus.yml"), stringify(config));
   const url = `http://127.0.0.1:${port}`;

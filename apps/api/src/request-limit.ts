@@ -8,7 +8,7 @@ export const MOST_REQUESTS = 1_000;
 /** A thousand events of the largest size, or two of the largest rules files. */
 const MOST_BODY_BYTES = { events: 64 * 1024 * 1024, others: 16 * 1024 * 1024 };
 /** These read hundreds of stored messages of up to 64 KiB each, many rules files, or the ids of many rows. */
-const HEAVY_ROUTES = /^\/v1\/(failures|trace|rules\/versions|users\/:\w+\/(account|timeline))/;
+const HEAVY_ROUTES = /^\/v1\/(failures|trace|staff|rules\/versions|users\/:\w+\/(account|timeline))/;
 /** One token never has every turn. */
 const HEAVY_AT_ONCE = { perToken: 3, inAll: 4 };
 

@@ -20,6 +20,7 @@ import { quoteRoutes } from "./routes/quotes.js";
 import { reportRoutes } from "./routes/reports.js";
 import { ruleRoutes } from "./routes/rules.js";
 import { simulationRoutes } from "./routes/simulations.js";
+import { staffRoutes } from "./routes/staff.js";
 import { statementRoutes } from "./routes/statement.js";
 import { statusRoutes } from "./routes/status.js";
 import { userRoutes } from "./routes/users.js";
@@ -119,6 +120,7 @@ async function buildApi(parts: Parts, slowClients: SlowClients): Promise<Fastify
         actionRoutes,
         actionHistoryRoutes,
         reportRoutes,
+        staffRoutes,
         statusRoutes,
         ruleRoutes,
         simulationRoutes,

@@ -25,6 +25,7 @@ export type ReportRow = Schemas["ReportRow"];
 export type Account = Schemas["Account"];
 export type Movements = Account["totals"];
 export type EntryType = Schemas["Entry"]["type"];
+export type StaffFigures = Schemas["StaffFigures"];
 export type Trace = Schemas["Trace"];
 export type TimelineItem = Schemas["Moment"];
 

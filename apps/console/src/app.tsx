@@ -17,6 +17,7 @@ import { RulesEditPage } from "./pages/rules-edit";
 import { RulesVersionPage, RulesVersionsPage } from "./pages/rules-versions";
 import { SearchPage } from "./pages/search";
 import { SignInPage } from "./pages/sign-in";
+import { StaffPage } from "./pages/staff";
 import { Empty, Page } from "./parts/page";
 import { Shell } from "./parts/shell";
 import { session } from "./session";
@@ -55,6 +56,7 @@ function Pages(): ReactNode {
       <Route path="failures/:id" element={<FailureById page={FailurePage} />} />
       <Route path="failures/:id/edit" element={<FailureById page={FailureEditPage} />} />
       <Route path="reports" element={<ReportsPage />} />
+      <Route path="staff" element={<StaffPage />} />
       <Route path="search" element={key ? <SearchPage searched={key} /> : <NoSuchPage />} />
       <Route path="rules" element={<RulesPage />} />
       <Route path="rules/edit" element={<RulesEditPage />} />

@@ -17,6 +17,7 @@ export const links = {
   /** By its id or its time. */
   action: (name: number | string, outcome?: string) => withQuery(`/failures/actions/${name}`, { outcome }),
   reports: (query: Query = {}) => withQuery("/reports", query),
+  staff: (query: Query = {}) => withQuery("/staff", query),
   /** Even if nothing is known of that user. */
   user: (id: string) => withQuery("/search", { q: id, as: "user" }),
   /** An order number or a reqId, even if it is a user's id too. */

@@ -9,6 +9,7 @@ import "./styles/parts.css";
 import "./styles/overview.css";
 import "./styles/failures.css";
 import "./styles/search.css";
+import "./styles/staff.css";
 import "./styles/reports.css";
 import "./styles/rules.css";
 

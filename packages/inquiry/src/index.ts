@@ -6,6 +6,7 @@ export * from "./history.js";
 export * from "./overview.js";
 export * from "./reconcile.js";
 export * from "./rules-view.js";
+export * from "./staff.js";
 export * from "./statement/index.js";
 export * from "./support/account.js";
 export { timelineOfUser } from "./support/user-timeline.js";

@@ -61,6 +61,9 @@ export const pointAccountPage = pgTable(
 /** The statement reads this many of an account's entries faster than it is worth indexing them. */
 export const STATEMENT_STRIDE = 250;
 
+/** The entries that people make by hand. A query must spell it so to use their index. */
+export const IS_STAFF_ENTRY = sql`type IN ('ADJUST', 'FREEZE', 'UNFREEZE', 'CLOSE')`;
+
 /** Append-only: a trigger in the migrations refuses UPDATE, DELETE and TRUNCATE. */
 export const pointsChangeRecord = pgTable(
   "points_change_record",
@@ -101,6 +104,9 @@ export const pointsChangeRecord = pgTable(
     index("points_change_record_stride")
       .on(table.createTime, table.userId)
       .where(sql.raw(`seq % ${STATEMENT_STRIDE} = 0`)),
+    index("points_change_record_staff")
+      .on(table.createTime, table.actor, table.type, table.point)
+      .where(IS_STAFF_ENTRY),
     // For reports. A block range index costs an insert next to nothing. This kind stays selective although
     // PostgreSQL puts a few new rows into the gaps in old pages.
     index("points_change_record_time")

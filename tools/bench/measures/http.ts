@@ -1,5 +1,5 @@
 import { startCpuClock } from "../rig/cpu.js";
-import { type Api, CLIENTS, type HttpContender, openApi, PRODUCT_API } from "../rig/http.js";
+import { type Api, CLIENTS, type HttpContender, openApi } from "../rig/http.js";
 import { keepInFlight } from "../rig/pacing.js";
 import type { Rig } from "../rig/rig.js";
 import { PRODUCT_SCHEMA } from "../rig/schemas.js";
@@ -54,14 +54,19 @@ export async function checkouts(
 }
 
 /** Every user has points that expire on three days, which each answer lists. */
-export async function balanceReads(rig: Rig, population: Population, count: number): Promise<Sample> {
+export async function balanceReads(
+  rig: Rig,
+  contender: HttpContender,
+  population: Population,
+  count: number,
+): Promise<Sample> {
   const expiries = Array.from({ length: LOTS_EACH }, (_, lot) => midnightOf(-30 * (lot + 1)));
   const history = creditsOf(population.users, POINTS_PER_LOT, expiries);
   const { url, client } = await rig.databases.fresh(PRODUCT_SCHEMA, { ...population, history });
   await client.query("CHECKPOINT");
   const random = seededRandom();
   const users = Array.from({ length: count }, () => userIdOf(random(population.users)));
-  const api = await openApi(rig, PRODUCT_API, url);
+  const api = await openApi(rig, contender, url);
   const sample = await timeClients(api, users, async (userId) => {
     const read = await api.ask<{ userId: string; balance: number; nextExpiries: unknown[] }>(
       `/v1/users/${userId}`,

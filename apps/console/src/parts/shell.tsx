@@ -11,7 +11,7 @@ import { Switches } from "./switches";
 import { Tabs } from "./tabs";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
-  const { shell, overview, failures, rules, reports } = useWords();
+  const { shell, overview, failures, rules, reports, staff } = useWords();
   const { name, roles, timeZone } = useCaller();
   const now = session.use();
   // A sign-on is the proxy's to end.
@@ -37,6 +37,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
               { to: links.failures(), label: failures.title, current: path.startsWith("/failures") },
               { to: links.rules, label: rules.title, current: path.startsWith("/rules") },
               { to: links.reports(), label: reports.title, current: path === "/reports" },
+              { to: links.staff(), label: staff.tab, current: path === "/staff" },
             ]}
           />
           <SearchBox />

@@ -1,4 +1,10 @@
-import { describeLastFailure, type Explanation, inSentences, type Remark } from "@points-ledger/words";
+import {
+  describeLastFailure,
+  type Explanation,
+  inSentences,
+  nameOfType,
+  type Remark,
+} from "@points-ledger/words";
 import type { ReactNode } from "react";
 import { type Formats, useFormats } from "../formats";
 import { useWords } from "../words";
@@ -39,7 +45,9 @@ export function Why({ explanation, children }: { explanation: Explanation; child
 function forReader(remark: Remark, formats: Formats): Remark {
   if (remark.kind === "failed" && untranslatedIn(remark, formats)) return { ...remark, lastError: null };
   if (remark.kind !== "awarded" && remark.kind !== "rule_skipped") return remark;
-  const title = remark.title?.[formats.language];
+  // The default rules have no titles, and are named after their events.
+  const type = remark.rule.toUpperCase();
+  const title = remark.title?.[formats.language] ?? [nameOfType(type, formats)].find((name) => name !== type);
   // The Chinese sentences have quotes of their own.
   return title ? { ...remark, rule: formats.language === "en" ? `“${title}”` : title } : remark;
 }

@@ -61,6 +61,26 @@ export const supportEn = {
     manyDeclined:
       "Many events were turned down in this period, and the older ones are left out. Choose fewer days.",
   },
+  staff: {
+    tab: "Staff",
+    title: "Changes made by staff",
+    lead: "Adjustments, freezes and closings. Choose a line's day to see each one.",
+    everybody: "Everybody",
+    nobody: "No name",
+    day: "Day",
+    person: "Person",
+    totals: "Totals",
+    figures: {
+      adjustments: "Adjustments",
+      given: "Given",
+      taken: "Taken",
+      freezes: "Freezes",
+      unfreezes: "Unfreezes",
+      closings: "Closings",
+    },
+    nothing: "Nothing was changed in this period",
+    wrongPeriod: (most: number) => `Choose a first day that is not after the last, and at most ${most} days.`,
+  },
   adjust: {
     title: "Adjust points",
     add: "Add",

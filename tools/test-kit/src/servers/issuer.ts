@@ -36,7 +36,9 @@ export async function startIssuer(): Promise<TestIssuer> {
   const server = createServer((request, response) => {
     requests++;
     (standIn ?? provider.callback())(request, response);
-  }).listen(0, LOOPBACK);
+  })
+    .listen(0, LOOPBACK)
+    .unref();
   await once(server, "listening");
   const url = `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`;
 
