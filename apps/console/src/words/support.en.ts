@@ -52,7 +52,7 @@ export const supportEn = {
       spent: "Spends and holds",
       refunds: "Refunds",
       expired: "Expiries",
-      adjusted: "Adjustments",
+      adjusted: "Adjustments and status",
     },
     from: "From",
     to: "To",
@@ -60,6 +60,29 @@ export const supportEn = {
     noHistory: "No entries yet",
     manyDeclined:
       "Many events were turned down in this period, and the older ones are left out. Choose fewer days.",
+  },
+  status: {
+    title: "Account status",
+    names: { active: "Active", frozen: "Frozen", closed: "Closed" },
+    means: {
+      frozen: "It can earn points, but not spend them.",
+      closed: "It can never earn or spend points again.",
+    },
+    buttons: { FREEZE: "Freeze", UNFREEZE: "Unfreeze", CLOSE: "Close account" },
+    asks: {
+      FREEZE: (user: string) => `Freeze the account of ${user}?`,
+      UNFREEZE: (user: string) => `Unfreeze the account of ${user}?`,
+      CLOSE: (user: string) => `Close the account of ${user}?`,
+    },
+    effects: {
+      FREEZE:
+        "New spends and holds are refused until it is unfrozen. It still earns, and its points still expire.",
+      UNFREEZE: "Its points can be spent again.",
+      CLOSE: "It will never earn or spend again, and a payment that is under way will be refused.",
+    },
+    writesOff: (points: number) =>
+      `This cannot be undone. It writes off ${points < 0 ? "a debt of " : ""}${count(Math.abs(points), "point")}, counting any that are held or pending.`,
+    confirms: { FREEZE: "Freeze", UNFREEZE: "Unfreeze", CLOSE: "Close for good" },
   },
   staff: {
     tab: "Staff",
@@ -87,7 +110,7 @@ export const supportEn = {
     take: "Take away",
     points: "Points",
     reason: "Reason",
-    recorded: (name: string) => `Kept in the history for good, with the name ${name}.`,
+    recorded: (name: string) => `Kept in the history, with the name ${name}.`,
     effect: (from: number, to: number) =>
       `Available goes from ${n(from)} to ${n(to)}${to < 0 ? ", which is a debt" : ""}.`,
     notPoints: "Give a whole number above 0.",

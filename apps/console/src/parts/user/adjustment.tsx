@@ -4,11 +4,11 @@ import { useCaller } from "../../caller";
 import { useWords } from "../../words";
 import { ErrorNotice } from "../loaded";
 import { Notice } from "../notice";
+import { LONGEST_NOTE } from "./posting";
 import { useAdjustment } from "./use-adjustment";
 
 /** The limit of any event. */
 const MOST_POINTS = 1_000_000_000;
-const LONGEST_NOTE = 500;
 
 export function Adjustment({ userId, account }: { userId: string; account: Account | undefined }): ReactNode {
   const words = useWords().adjust;
@@ -55,6 +55,7 @@ export function Adjustment({ userId, account }: { userId: string; account: Accou
   }
 
   if (!isOpen) {
+    if (account?.status === "closed") return null;
     return (
       <button type="button" disabled={!account} onClick={() => setOpen(true)}>
         {words.title}

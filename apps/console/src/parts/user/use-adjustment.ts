@@ -4,7 +4,7 @@ import { useState } from "react";
 import { api } from "../../api";
 import type { RequestError } from "../../request";
 import { stored } from "../../storage";
-import { newReqId } from "./req-id";
+import { newReqId, SURELY_NOT_APPLIED } from "./posting";
 
 interface Adjustment {
   reqId: string;
@@ -15,16 +15,6 @@ interface Adjustment {
 /** `isDraft`: it never reached the ledger, because the session had ended. */
 type Kept = Adjustment & { isDraft?: true };
 
-/** After any other error the ledger may have applied it, or may still. */
-const SURELY_NOT_APPLIED = [
-  "invalid",
-  "refused",
-  "conflict",
-  "forbidden",
-  "bad_request",
-  "too_large",
-  "failed",
-];
 const SESSION_ENDED = ["signed_off", "unauthorized"];
 
 interface Sending {

@@ -12,6 +12,7 @@ import { Timeline } from "../timeline";
 import { Adjustment } from "./adjustment";
 import { Expiries } from "./expiries";
 import { History } from "./history";
+import { Status } from "./status";
 
 interface Props {
   userId: string;
@@ -34,6 +35,7 @@ export function UserView({ userId, inOutboxes, children }: Props): ReactNode {
           {words.unknownHint}
         </Notice>
       )}
+      {account && <Status account={account} />}
       <Loaded query={query}>{(account) => <Figures {...account} />}</Loaded>
       <div className={query.isError ? "user stale" : "user"}>
         <div className="stack">
