@@ -128,7 +128,7 @@ export async function withReasons(db: Database, entries: Entry[]): Promise<Expla
 
 function titled(remark: EntryRemark, rules: Rules | undefined): Remark {
   const title = "rule" in remark && rules?.rules.find(({ name }) => name === remark.rule)?.title;
-  return title ? { ...remark, title } : remark;
+  return title ? { ...remark, ruleTitle: title } : remark;
 }
 
 /** Under rules that test the hour or the day, even a few seconds matter if they reach into the next minute. */

@@ -11,8 +11,8 @@ export type Explanation = Remark[];
 /** Times are ISO 8601. */
 export type Remark = (EntryRemark & Titled) | OtherRemark;
 
-/** A remark that names a rule has that rule's title too, if the version that decided gave it one. */
-type Titled = { title?: Text };
+/** A remark that names a rule has its title too, if the version that decided gave it one. */
+type Titled = { ruleTitle?: Text };
 
 type OtherRemark =
   | { kind: "note"; note: string }

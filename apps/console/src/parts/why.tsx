@@ -47,7 +47,8 @@ function forReader(remark: Remark, formats: Formats): Remark {
   if (remark.kind !== "awarded" && remark.kind !== "rule_skipped") return remark;
   // The default rules have no titles, and are named after their events.
   const type = remark.rule.toUpperCase();
-  const title = remark.title?.[formats.language] ?? [nameOfType(type, formats)].find((name) => name !== type);
+  const title =
+    remark.ruleTitle?.[formats.language] ?? [nameOfType(type, formats)].find((name) => name !== type);
   // The Chinese sentences have quotes of their own.
   return title ? { ...remark, rule: formats.language === "en" ? `“${title}”` : title } : remark;
 }
