@@ -19,9 +19,10 @@ interface Paging {
   before?: number;
 }
 
-const countOf = (type: string): SQL<number> => sql`count(*) FILTER (WHERE ${entry.type} = ${type})`;
+// Through drizzle a bigint arrives as text, and a float8 as a number.
+const countOf = (type: string): SQL<number> => sql`(count(*) FILTER (WHERE ${entry.type} = ${type}))::float8`;
 const adjusted = (isCounted: SQL): SQL<number> =>
-  sql`coalesce(sum(abs(${entry.point})) FILTER (WHERE ${entry.type} = 'ADJUST' AND ${isCounted}), 0)::bigint`;
+  sql`coalesce(sum(abs(${entry.point})) FILTER (WHERE ${entry.type} = 'ADJUST' AND ${isCounted}), 0)::float8`;
 
 const FIGURES = {
   adjustments: countOf("ADJUST"),
@@ -64,7 +65,7 @@ export async function staffDays(
   type Row = StaffFigures & { day_number: number; actor: string | null; place: number; totals: StaffFigures };
   const { rows } = await db.orm.execute<Row & Record<string, unknown>>(sql`
     SELECT * FROM (
-      SELECT *, row_number() OVER (ORDER BY day_number, actor DESC) AS place, json_build_object(${sql.raw(totals)}) AS totals
+      SELECT *, row_number() OVER (ORDER BY day_number, actor DESC)::float8 AS place, json_build_object(${sql.raw(totals)}) AS totals
       FROM ${lines} AS lines) AS placed
     WHERE place < ${filter.before ?? Number.MAX_SAFE_INTEGER} ORDER BY place DESC LIMIT ${filter.limit}`);
   return {
@@ -84,7 +85,9 @@ export async function staffEntries(
   zone: string,
 ): Promise<{ timeline: TimelineItem[]; next: number | null }> {
   const { userId, seq, createTime } = entry;
-  const place = sql<number>`row_number() OVER (ORDER BY ${createTime}, ${userId}, ${seq})`.as("place");
+  const place = sql<number>`row_number() OVER (ORDER BY ${createTime}, ${userId}, ${seq})::float8`.as(
+    "place",
+  );
   const placed = db.orm
     .select({ userId, seq, place })
     .from(entry)
