@@ -1,8 +1,7 @@
 // Each try of an adjustment reserves its points before it is decided, and frees them if it moved none. So whatever is
 // in flight, in whichever process, already counts against ADJUST_DAILY_LIMIT.
 import { hash, randomUUID } from "node:crypto";
-import { takenReqIds } from "@points-ledger/inquiry";
-import { pointAdjustReservation } from "@points-ledger/ledger";
+import { notTaken, pointAdjustReservation } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { eq } from "drizzle-orm";
 
@@ -37,12 +36,12 @@ export function reserveAdjustment(
 ): Promise<Reserved> {
   const [event, points] = [[principal, day, hash("sha256", reqId)], Math.abs(point)];
   return db.transaction(async (tx): Promise<Reserved> => {
-    const [, taken, [others]] = await Promise.all([
+    const [, unknown, [others]] = await Promise.all([
       tx.query("SELECT pg_advisory_xact_lock($1, hashtext($2))", [RESERVING_LOCK, principal]),
-      takenReqIds(tx, [reqId]),
+      notTaken(tx, [reqId]),
       tx.query<{ points: number }>(RESERVED_BY_OTHER_EVENTS, event),
     ]);
-    if (taken.length > 0) return { outcome: "repeat" };
+    if (!unknown.has(reqId)) return { outcome: "repeat" };
     const left = Math.max(0, limit - (others?.points ?? 0));
     if (points > left) return { outcome: "over", left };
     const id = randomUUID();
