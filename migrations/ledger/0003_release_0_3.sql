@@ -70,3 +70,7 @@ CREATE TABLE "point_adjust_reservation" (
 CREATE INDEX "point_adjust_reservation_day" ON "point_adjust_reservation" USING btree ("principal","day");
 --> statement-breakpoint
 CREATE INDEX "points_change_record_staff" ON "points_change_record" USING btree ("create_time","actor","type","point") WHERE type IN ('ADJUST', 'FREEZE', 'UNFREEZE', 'CLOSE');
+--> statement-breakpoint
+ALTER TABLE "point_rules" ADD COLUMN "corrects" "tstzrange";--> statement-breakpoint
+ALTER TABLE "point_rules" ADD COLUMN "user_id" text COLLATE "C";--> statement-breakpoint
+ALTER TABLE "point_rules" ADD COLUMN "note" text;

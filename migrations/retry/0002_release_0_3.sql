@@ -36,7 +36,7 @@ BEGIN
 END $$;
 --> statement-breakpoint
 -- These rows' targets have come, and no retry job has acted on that yet.
-UPDATE retry_message SET status = 0, retried_times = 0, next_retry_time = now(), lease = NULL, alert_no = NULL
+UPDATE retry_message SET status = 0, retried_times = 0, next_retry_time = least(next_retry_time, now()), lease = NULL, alert_no = NULL
 WHERE req_id IN (SELECT req_id FROM retry_wake) AND status <= 2 AND receipt_time IS NULL AND content_hash IS NOT NULL
 	AND reason NOT IN ('invalid', 'conflict', 'refused');
 --> statement-breakpoint

@@ -141,7 +141,10 @@ test("an award of 0 points that is not yet usable makes nothing expire early", a
   await upgrade(db, "0.2");
   const { answer } = ANSWERS.find(({ path }) => path === "users/noticed");
   expect(answer.expiring).toBeGreaterThan(0);
-  expect(await balanceOf(db, "noticed", Date.parse("2026-07-20T23:30:00+08:00"))).toEqual(answer);
+  expect(await balanceOf(db, "noticed", Date.parse("2026-07-20T23:30:00+08:00"))).toEqual({
+    ...answer,
+    status: "active",
+  });
 });
 
 test("a credit and its refund leave every account as it was", async () => {

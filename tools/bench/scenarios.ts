@@ -1,6 +1,7 @@
 import type { Tunings } from "./baselines/tuning.js";
 import { mixOfAge } from "./measures/aged-mix.js";
 import { againstBroker } from "./measures/broker.js";
+import { correction } from "./measures/correction.js";
 import { diskPerCharge } from "./measures/disk.js";
 import { type Drain, drain } from "./measures/drain.js";
 import { FEEDING_PRODUCT, publishFeed } from "./measures/feed.js";
@@ -80,6 +81,7 @@ export const SCENARIO_NAMES = [
   "notices",
   "simulate",
   "simulate-budget",
+  "correct",
   "timers",
   "timers-amid-events",
   "expiry-one-account",
@@ -101,6 +103,7 @@ export const MEASURED_ONCE: ScenarioName[] = [
   "staff",
   "simulate",
   "simulate-budget",
+  "correct",
   "retry-quarter",
   "recovery",
   "backlog",
@@ -201,6 +204,7 @@ export function scenarios(
     notices: (rig) => publishFeed(rig, scaled(2_000_000), "notices"),
     simulate: (rig) => simulation(rig, scaled(1_000_000), "caps"),
     "simulate-budget": (rig) => simulation(rig, scaled(1_000_000), "budget"),
+    correct: (rig) => correction(rig, scaled(1_000_000)),
     timers: (rig) => timerLateness(rig, scaled(PACED_SECONDS * TIMERS_PER_SECOND)),
     "timers-amid-events": (rig) => timersAmidDelayedEvents(rig, population, scaled(PRODUCT_EVENTS)),
     "expiry-one-account": (rig) => massExpiry(rig, 1, scaled(250_000)),

@@ -140,6 +140,8 @@ export const TARGETS: Target[] = [
   worst("`points rules simulate` over a million events", "simulate", 60_000),
   worst("the same, with a new budget", "simulate-budget", 60_000),
   { measure: "the same, peak memory", scenario: "simulate-budget", figure: "peakMb", limit: ["under", 300] },
+  worst("`points rules correct` of a million earns", "correct", 300_000),
+  { measure: "the same, peak memory", scenario: "correct", figure: "peakMb", limit: ["under", 300] },
   {
     measure: "a statement's page for a user with 500,000 entries, against 1,200, median",
     scenario: "statement",

@@ -1,4 +1,5 @@
 import { type EntryRemark, iso, type StoredEntry } from "./decide/remarks.js";
+import { explainAwards } from "./decide/types/earn.js";
 import { behaviourOf } from "./decide/types/index.js";
 import { withRepaidDebt } from "./explain-debt.js";
 
@@ -14,6 +15,10 @@ export function explainEntry(entry: StoredEntry): EntryRemark[] {
 function remarksOn(entry: StoredEntry): EntryRemark[] {
   const time = entry.eventTime.toISOString();
   if (entry.type === "EXPIRE") return [{ kind: entry.point > 0 ? "unexpired" : "expired", time }];
+  if (entry.type === "CORRECT") {
+    const { of: refReqId = "", corrected: { rulesVersion = 0, awards = [] } = {} } = entry.detail ?? {};
+    return [{ kind: "corrected", refReqId, correction: -rulesVersion }, ...explainAwards(awards, true)];
+  }
   if (entry.type === "MATURE") return [{ kind: "matured", refReqId: entry.detail?.of ?? "" }];
   if (entry.type === "IMPORT" && entry.detail?.imported !== undefined)
     return [{ kind: "older_history", points: entry.detail.imported, reqId: entry.detail.of }];

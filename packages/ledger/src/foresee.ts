@@ -17,9 +17,9 @@ export function foresee(
     async (tx) => {
       const batch = new Batch(postings, rules.parsed);
       const loader = new Loader(tx, batch.set, rules, false);
-      const { rulesAppliedAt } = await loader.start(batch);
+      const { history } = await loader.start(batch);
       return {
-        outcomes: await loader.run(batch.decide({ ...circumstances, rulesAppliedAt })),
+        outcomes: await loader.run(batch.decide({ ...circumstances, ...history })),
         set: batch.set,
       };
     },

@@ -65,16 +65,15 @@ export class Ledger {
     const { calendar, maxEventAge, changesExchange } = this;
     const batch = new Batch(postings, this.rules.parsed);
     const loader = new Loader(tx, batch.set, this.rules, true);
-    const { rulesAppliedAt, isFeedOn } = await loader.start(batch);
+    const { history, isFeedOn } = await loader.start(batch);
     // Read after any wait for locks, so that points which expired meanwhile cannot be spent.
     const now = this.clock();
-    const outcomes = await loader.run(
-      batch.decide({ now, rulesAppliedAt, calendar, maxEventAge }),
-      (unread) => boundWalks(tx, batch, unread),
+    const outcomes = await loader.run(batch.decide({ now, ...history, calendar, maxEventAge }), (unread) =>
+      boundWalks(tx, batch, unread),
     );
     if (changesExchange !== undefined && !isFeedOn) tx.withCommit(turnFeedOnIfOff(tx, changesExchange));
     tx.withCommit(save(tx, batch.set, { now, feeds: isFeedOn || changesExchange !== undefined }));
-    checkAtCommit(tx, batch, rulesAppliedAt.length);
+    checkAtCommit(tx, batch, history.rulesAppliedAt.length + history.corrections.length);
     return { outcomes, woken: [...batch.set.woken] };
   }
 }

@@ -7,7 +7,7 @@ import { createDatabase } from "@points-ledger/test-kit/database";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { closeDays } from "../../reports/src/testing/closed-days.js";
-import { applyRules, balanceOf, verify } from "./index.js";
+import { applyRules, balanceOf, correctEarns, Ledger, verify } from "./index.js";
 import { Deployment, inMemory, onPostgres } from "./testing/deployment.js";
 import {
   fieldsOf,
@@ -331,4 +331,42 @@ holds(
     const paged = await postgres.db.query("SELECT DISTINCT list FROM point_account_page ORDER BY list");
     expect(paged.map(({ list }) => list)).toEqual([0, 1, 2, 3]);
   },
+);
+
+const MISTAKEN = RULES.replaceAll("points: 1,", "points: 3,")
+  .replace("expiresAfter: 2 days", "usableAfter: 2 days")
+  .replace("usableAfter: 1 day }", "expiresAfter: 1 day }")
+  .replace("name: lasting", "name: renamed");
+
+holds(
+  "corrections at any point leave an account to the rule, and doing one again changes nothing",
+  12,
+  async () => {
+    const postgres = await sharedPostgres();
+    Object.assign(shared, { postgres, corrected: 0 });
+    const earning = stepsOf(fieldsOf("RECHARGE", "CHARGING", "ACTION", "DEDUCT", "REFUND"), {
+      minLength: 20,
+      maxLength: 30,
+    });
+    return fc.asyncProperty(fc.oneof(earning, histories), async (steps) => {
+      const run = postgres.nextRun();
+      let batches = 0;
+      async function afterBatch({ now }) {
+        if (++batches % 8 > 0) return;
+        const source = (batches % 16 ? MISTAKEN : RULES).replace("campaign", `campaign-${run}`);
+        const corrector = {
+          db: postgres.db,
+          ledger: new Ledger(ZONE, () => now),
+          clock: () => now,
+          zone: ZONE,
+        };
+        const request = { source, start: 0, end: now, userId: `${run}-a`, actor: "test", note: "n" };
+        shared.corrected += (await correctEarns(corrector, request)).earns;
+        expect((await correctEarns(corrector, { ...request, dryRun: true })).earns).toBe(0);
+      }
+      await deliver(await postgres.backendOf(run), outOfOrder(sentOf(steps, run)), { run, afterBatch });
+      await postgres.expectToVerify();
+    });
+  },
+  () => expect(shared.corrected).toBeGreaterThan(20),
 );

@@ -22,6 +22,7 @@ import type { UpgradeDifference } from "./older/upgrade-account.js";
 /** Ids compare as bytes: much faster than a language's rules, and the same on every server. */
 const id = customType<{ data: string }>({ dataType: () => 'text COLLATE "C"' });
 const bytes = customType<{ data: Buffer }>({ dataType: () => "bytea" });
+const period = customType<{ data: string }>({ dataType: () => "tstzrange" });
 const instant = { withTimezone: true, precision: 3 } as const;
 const whole = { mode: "number" } as const;
 
@@ -157,6 +158,10 @@ export const pointRules = pgTable("point_rules", {
   source: text("yaml").notNull(),
   author: text("author").notNull(),
   createTime: timestamp("create_time", instant).notNull(),
+  /** A correction has a version below 0. It decides the earns that happened in this time: one user's, or everybody's. */
+  corrects: period("corrects"),
+  userId: id("user_id"),
+  note: text("note"),
 });
 
 /** A row made by a CANCEL that came first has only `req_id` and `status`, until its event arrives. */

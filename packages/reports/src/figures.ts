@@ -32,6 +32,7 @@ const MOVEMENT_OF: Record<EntryType, Movement | null> = {
   INVITE: "earned",
   VERIFY: "earned",
   ACTION: "earned",
+  CORRECT: "earned",
   ADJUST: "adjusted",
   FREEZE: null,
   UNFREEZE: null,

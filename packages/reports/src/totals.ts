@@ -16,8 +16,10 @@ function summedBy(key: string): string {
 
 const AWARDED = `SELECT rule AS key, movement, points FROM ${ENTRIES}, ${AWARDS} WHERE movement = 'earned'`;
 
+/** A correction may move points from one rule to another, and change nothing in all. */
 const TAKEN_AS_NOTED = `SELECT taken ->> 0, movement, -(taken ->> 1)::bigint
-  FROM ${ENTRIES}, jsonb_array_elements(detail -> 'taken') AS taken WHERE movement = 'takenBack'`;
+  FROM (SELECT detail, ${MOVEMENT} AS movement FROM points_change_record
+        WHERE ${WRITTEN_BETWEEN} AND type IN ('REFUND', 'CORRECT')) AS entry, jsonb_array_elements(detail -> 'taken') AS taken`;
 
 /** Whatever no rule accounts for goes under the empty key, so the rules always add up to the whole. */
 const BY_RULE = `WITH of_rules AS (

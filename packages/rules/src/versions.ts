@@ -11,6 +11,25 @@ export function versionAt(appliedAt: number[], time: number): number {
   return version;
 }
 
+/** The earns that happened from `start` until just before `end`: one user's, or everybody's. */
+export interface CorrectedSpan {
+  start: number;
+  end: number;
+  userId?: string | null;
+}
+
+/** A file that decides some past earns in place of the version of their time. Corrections are the versions -1, -2 and so on. */
+export interface Correction extends CorrectedSpan {
+  version: number;
+}
+
+/** The latest of those that cover an earn. They are in the order in which they were made. */
+export function correctionAt(corrections: Correction[], time: number, user: string): number | undefined {
+  return corrections.findLast(
+    ({ start, end, userId }) => time >= start && time < end && (userId ?? user) === user,
+  )?.version;
+}
+
 const known = new WeakMap<Rules, { newest: Rules; rules: Rules }>();
 
 /** An older version, in which each rule that the newest still has is under the newest's budget. */

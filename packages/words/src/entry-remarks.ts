@@ -75,8 +75,20 @@ export const ENTRY_REMARKS: Phrases<EntryRemark> = {
   },
 
   judged: {
-    en: ({ terms, rulesVersion }) => [...listed(terms), `under rules version ${rulesVersion}`].join(", "),
-    zh: ({ terms, rulesVersion }) => [...listed(terms), `按第 ${rulesVersion} 版规则计算`].join("，"),
+    en: ({ terms, rulesVersion }) =>
+      [
+        ...listed(terms),
+        rulesVersion < 0 ? `under correction ${-rulesVersion}` : `under rules version ${rulesVersion}`,
+      ].join(", "),
+    zh: ({ terms, rulesVersion }) =>
+      [
+        ...listed(terms),
+        rulesVersion < 0 ? `按第 ${-rulesVersion} 次更正计算` : `按第 ${rulesVersion} 版规则计算`,
+      ].join("，"),
+  },
+  corrected: {
+    en: ({ refReqId, correction }) => `${refReqId} is decided again, under correction ${correction}`,
+    zh: ({ refReqId, correction }) => `按第 ${correction} 次更正重新计算 ${refReqId}`,
   },
   attributes: {
     en: ({ attributes }) => `attributes: ${listed(attributes).join(", ")}`,

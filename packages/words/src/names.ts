@@ -18,6 +18,7 @@ const TYPES: Record<PointEvent["type"] | EntryType, Text> = {
   FREEZE: { en: "Account frozen", zh: "冻结账户" },
   UNFREEZE: { en: "Account unfrozen", zh: "解冻账户" },
   CLOSE: { en: "Account closed", zh: "注销账户" },
+  CORRECT: { en: "Correction", zh: "积分更正" },
   MATURE: { en: "Became usable", zh: "积分生效" },
   EXPIRE: { en: "Expiry", zh: "积分过期" },
   IMPORT: { en: "Opening balance", zh: "期初余额" },

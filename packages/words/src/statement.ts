@@ -30,6 +30,7 @@ const TITLES: Record<EntryType, Titles> = {
     lost: { en: "Points expired", zh: "积分过期" },
   },
   ADJUST: { en: "Adjustment", zh: "积分调整" },
+  CORRECT: { en: "Reward corrected", zh: "奖励更正" },
   FREEZE: null,
   UNFREEZE: null,
   CLOSE: { en: "Account closed", zh: "账户注销，积分清零" },

@@ -49,13 +49,29 @@ export async function simulation(rig: Rig, events: number, kind: "caps" | "budge
   await client.query("VACUUM ANALYZE points_change_record");
 
   const bonuses = kind === "budget" ? users * 100 : users * 200;
+  const args = ["rules", "simulate", "-", `--from=${FROM}`, `--to=${TO}`, "--json"];
+  const { output, ...sample } = await timeCommand(
+    args,
+    url,
+    draftWith(kind === "budget" ? `, budget: ${bonuses}` : ""),
+  );
+  const { events: judged, rules } = JSON.parse(output);
+  if (judged !== users * EARNS_EACH || rules[0].after !== users * 250 || rules[3].after !== bonuses)
+    throw new Error(`the simulation is wrong: ${output}`);
+  return sample;
+}
+
+export async function timeCommand(
+  args: string[],
+  url: string,
+  input: string,
+): Promise<Sample & { output: string }> {
   const startedAt = preciseNow();
-  const args = [POINTS_BIN, "rules", "simulate", "-", `--from=${FROM}`, `--to=${TO}`, "--json"];
-  const command = spawn(process.execPath, args, {
+  const command = spawn(process.execPath, [POINTS_BIN, ...args], {
     env: { DATABASE_URL: url },
     stdio: ["pipe", "pipe", "inherit"],
   });
-  command.stdin.end(draftWith(kind === "budget" ? `, budget: ${bonuses}` : ""));
+  command.stdin.end(input);
   const peak = watchMemory(command.pid as number);
   let peakMb = 0;
   // The figure goes with the process, so it is read as that runs.
@@ -66,10 +82,5 @@ export async function simulation(rig: Rig, events: number, kind: "caps" | "budge
     text(command.stdout),
     once(command, "exit").finally(() => clearInterval(timer)),
   ]);
-  const worstMs = preciseNow() - startedAt;
-
-  const { events: judged, rules } = JSON.parse(output);
-  if (judged !== users * EARNS_EACH || rules[0].after !== users * 250 || rules[3].after !== bonuses)
-    throw new Error(`the simulation is wrong: ${output}`);
-  return { worstMs, peakMb };
+  return { output, worstMs: preciseNow() - startedAt, peakMb };
 }

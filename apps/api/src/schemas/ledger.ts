@@ -42,6 +42,7 @@ export const ENTRY_TYPES: { [Type in EntryType]: Type } = {
   CLOSE: "CLOSE",
   EXPIRE: "EXPIRE",
   IMPORT: "IMPORT",
+  CORRECT: "CORRECT",
 };
 
 export const entry = z
@@ -59,7 +60,7 @@ export const entry = z
     actor,
     eventTime: time,
     createTime: time,
-    rulesVersion: whole.nullable(),
+    rulesVersion: whole.nullable().describe("Below 0 if a correction decided it"),
     awards: z.array(
       z.object({ rule: z.string(), points: whole, beforeCap: whole.nullable(), expiresAt: time.nullable() }),
     ),

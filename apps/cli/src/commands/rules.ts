@@ -6,6 +6,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { actorOption, positiveInteger, withDatabase } from "../invocation.js";
 import { plural, print, printable, printJson, readerIn } from "../print.js";
 import { readRules } from "../rules-file.js";
+import { addCorrect } from "./rules-correct.js";
 import { addSimulate } from "./rules-simulate.js";
 
 export function addRules(program: Command): void {
@@ -13,7 +14,7 @@ export function addRules(program: Command): void {
   rules
     .command("show")
     .description("print the rules in force, or an older version, as the file that was applied")
-    .argument("[version]", "0 is the defaults", versionNumber)
+    .argument("[version]", "0 is the defaults, and -1 the first correction", versionNumber)
     .option("--json", "print JSON")
     .action((wanted: number | undefined, { json }: { json?: true }, command: Command) =>
       withDatabase(command, ["ledger"], async (db, _, { TIME_ZONE: zone }) => {
@@ -62,6 +63,7 @@ export function addRules(program: Command): void {
     });
 
   addSimulate(rules);
+  addCorrect(rules);
 
   rules
     .command("apply <file>")
@@ -88,7 +90,7 @@ export function addRules(program: Command): void {
 }
 
 function versionNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("It must be the number of a version.");
+  if (!/^-?\d{1,9}$/.test(text)) throw new InvalidArgumentError("It must be the number of a version.");
   return Number(text);
 }
 
@@ -115,5 +117,5 @@ async function historyOf(db: Sql, limit: number): Promise<(VersionView & { chang
 function headingOf({ version, author, createTime }: VersionView, zone: string): string {
   if (createTime === null) return `Version ${version}, the defaults`;
   const { time } = readerIn(zone);
-  return `Version ${version}, applied by ${author} at ${time(createTime)}`;
+  return `${version < 0 ? `Correction ${-version}` : `Version ${version}`}, applied by ${author} at ${time(createTime)}`;
 }

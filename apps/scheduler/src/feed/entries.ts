@@ -13,7 +13,7 @@ import { SendWindow } from "./send-window.js";
 /** With one batch more, this bounds the entries in memory, however long the backlog is. */
 const PAGE = 1_000;
 /** The points that these add were out of the balance, and so may be missing from a notice that has gone out. */
-const FREEING = ["RELEASE", "CAPTURE", "REFUND"];
+const FREEING = ["RELEASE", "CAPTURE", "REFUND", "CORRECT"];
 
 /** Publishes the entries that the ledger's transactions have left in `point_feed_batch`. */
 export class EntryFeed {

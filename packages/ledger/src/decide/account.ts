@@ -137,9 +137,16 @@ export class Account implements PageSource {
     for (const writeOff of writeOffs) if (isFirst(writeOff)) this.append(writeOff, now);
     const entry = this.append(draft, now);
     for (const writeOff of writeOffs) if (!isFirst(writeOff)) this.append(writeOff, now);
-    if (this.balance !== this.points.balance)
-      throw new Error(`the entries of user ${this.userId} do not agree with the account: run points verify`);
+    this.assertBalanced();
     return entry;
+  }
+
+  /** The same, for several entries whose points have been moved together. */
+  enterAll(drafts: Draft[], now: number): void {
+    const all = [...drafts, ...this.takeWriteOffs()];
+    for (const draft of all.sort((a, b) => Number(a.point < 0) - Number(b.point < 0)))
+      this.append(draft, now);
+    this.assertBalanced();
   }
 
   enterWriteOffs(now: number): void {
@@ -177,6 +184,11 @@ export class Account implements PageSource {
     const { id } = list.kind;
     for (const { from, page } of saved.written) pages.push({ userId, list: id, from, page: pack(page) });
     for (const from of saved.removed ?? []) removedPages.push({ userId, list: id, from });
+  }
+
+  private assertBalanced(): void {
+    if (this.balance !== this.points.balance)
+      throw new Error(`the entries of user ${this.userId} do not agree with the account: run points verify`);
   }
 
   private takeWriteOffs(): Draft[] {

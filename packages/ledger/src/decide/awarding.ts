@@ -3,6 +3,7 @@ import type { Earning } from "@points-ledger/events";
 import type { Judgement, Occasion, Period, Rule, Rules } from "@points-ledger/rules";
 import {
   awardsFor,
+  correctionAt,
   dayNumberOf,
   obstacleInConditions,
   type Room,
@@ -22,14 +23,15 @@ import type { Turn } from "./turn.js";
 /** What the rules award, and what an entry must keep for them to be applied to it again. It changes nothing. */
 export function* judge(turn: Turn<Earning>): Reading<Judgement | Declined> {
   const { event, set, account, time } = turn;
-  const { rulesAppliedAt, calendar } = turn.circumstances;
+  const { rulesAppliedAt, corrections = [], calendar } = turn.circumstances;
   const newest = rulesAppliedAt.length;
-  // The version in force when it happened, or else the next that knows its pay method or action.
-  let rulesVersion = versionAt(rulesAppliedAt, time);
+  // A correction of its time, or the version in force then, or else the next that knows its pay method or action.
+  let rulesVersion = correctionAt(corrections, time, account.userId) ?? versionAt(rulesAppliedAt, time);
   let rules = yield* set.rules(rulesVersion);
   for (let unknown = unknownTo(rules, event); unknown; unknown = unknownTo(rules, event)) {
     if (rulesVersion === newest) return unknown;
-    rules = yield* set.rules(++rulesVersion);
+    rulesVersion = rulesVersion < 0 ? versionAt(rulesAppliedAt, time) : rulesVersion + 1;
+    rules = yield* set.rules(rulesVersion);
   }
   if (rulesVersion < newest) rules = withBudgetsOf(yield* set.rules(newest), rules);
 

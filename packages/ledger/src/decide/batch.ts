@@ -1,5 +1,6 @@
 import { businessKeyOf } from "@points-ledger/events";
 import { askForDue, catchUp } from "./catch-up.js";
+import { askAheadOfCorrecting, correct } from "./correct.js";
 import { askAhead, decideEvent } from "./decide.js";
 import { recordHistory } from "./history.js";
 import type { Reading } from "./needs.js";
@@ -35,6 +36,7 @@ export class Batch {
     this.businessKeys = postings.map((posting, index) => {
       const userId = userOf(posting);
       if (userId !== undefined) this.users.set(userId, index);
+      if (posting.kind === "correction") askAheadOfCorrecting(this.set, posting);
       if (posting.kind === "history")
         for (const reqId of [posting.line.key, posting.line.reqId]) if (reqId) needs.ask("reqId", reqId);
       if (posting.kind !== "event")
@@ -76,6 +78,7 @@ export class Batch {
       else if (posting.kind === "expiry") outcome = { outcome: "applied" };
       else if (posting.kind === "opening") outcome = yield* open(set, posting.opening, now, posting.actor);
       else if (posting.kind === "history") outcome = recordHistory(set, posting.line, now, posting.actor);
+      else if (posting.kind === "correction") outcome = yield* correct(set, posting, circumstances);
       else outcome = yield* decideEvent(turns[index] as Turn);
       if (outcome.outcome === "deferred") deferredUsers.add(userId);
       outcomes.push(outcome);

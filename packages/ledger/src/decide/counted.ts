@@ -2,6 +2,7 @@
 import { type Credit, type Debit, NEVER, usableFrom } from "@points-ledger/balance";
 import type { Calendar, Rules } from "@points-ledger/rules";
 import { keptOf } from "../older/refunds.js";
+import { asCorrected } from "./corrected.js";
 import { isEarning, stands, tallyNameOf } from "./counting.js";
 import { sharesOf } from "./credit.js";
 import type { Entry } from "./facts.js";
@@ -54,16 +55,16 @@ export function countedIn(
       else if (ends.length === 0)
         counted.debits.push({ seq, time, points: -point, heldUntil: detail?.releaseAt });
     } else if (isByHand || undoneAs(type) === "earn" || undoneAs(type) === "order") {
-      const refunds = followersOf(entry);
-      const kept = keptOf(entry, refunds, versions.get(detail?.rulesVersion), calendar);
-      for (const [index, share] of sharesOf(entry).entries()) {
+      const [earn, refunds] = asCorrected(entry, followersOf(entry));
+      const kept = keptOf(earn, refunds, versions.get(detail?.rulesVersion), calendar);
+      for (const [index, share] of sharesOf(earn).entries()) {
         const { expiresAt = NEVER, usableAt } = share;
         const points = (kept[index] as number) - (detail?.imported ?? 0);
         counted.credits.push({ seq, points, expiresAt, usableAt: usableFrom(time, usableAt) });
         const name = tallyNameOf(entry, share);
         if (name !== undefined) tally(name, kept[index] as number);
       }
-      if (isEarning(entry)) tally(standingName(type), Number(stands(entry, refundedBy(refunds))));
+      if (isEarning(entry)) tally(standingName(type), Number(stands(earn, refundedBy(refunds))));
     }
   }
   return counted;

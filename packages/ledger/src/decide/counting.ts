@@ -47,7 +47,12 @@ export function countRefund(
 }
 
 /** All is counted on the earn's own day. */
-function* count(turn: Turn<UserEvent>, earn: Entry, shares: Share[], standing: number): Reading<void> {
+export function* count(
+  turn: Pick<Turn<UserEvent>, "account" | "set" | "circumstances">,
+  earn: Entry,
+  shares: Share[],
+  standing: number,
+): Reading<void> {
   const { tallies } = turn.account;
   if (standing !== 0) tallies.addToTotal(standingName(earn.type), standing);
   for (const share of shares) {

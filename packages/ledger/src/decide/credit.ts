@@ -32,15 +32,19 @@ export function credit(account: Account, time: number, shares: Share[]): Reading
   return changeCredits(account, account.seq + 1, time, shares, () => true);
 }
 
-/** Makes the credits of entry `seq` larger by these shares, or smaller. `isPending` says which of those that wait are so still. */
+/**
+ * Makes the credits of entry `seq` larger by these shares, or smaller. `isPending` says which of those that wait are so still.
+ * With `later`, it adds the movements to that list, and the caller makes them.
+ */
 export function* changeCredits(
   account: Account,
   seq: number,
   time: number,
   shares: Share[],
   isPending: (usableAt: number) => boolean,
+  later?: Movement[],
 ): Reading<Change> {
-  const movements: Movement[] = [];
+  const movements = later ?? [];
   let [point, pending] = [0, 0];
   for (const { points, expiresAt = NEVER, usableAt } of shares) {
     if (points === 0) continue;
@@ -52,7 +56,7 @@ export function* changeCredits(
       point += points;
     }
   }
-  yield* account.points.move(movements);
+  if (!later) yield* account.points.move(movements);
   return { point, pending };
 }
 

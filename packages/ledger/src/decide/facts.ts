@@ -21,7 +21,7 @@ export interface PageRow {
   page: Uint8Array;
 }
 
-export type EntryType = UserEvent["type"] | "EXPIRE" | "MATURE" | "IMPORT";
+export type EntryType = UserEvent["type"] | "EXPIRE" | "MATURE" | "IMPORT" | "CORRECT";
 
 export interface Entry extends Meaning {
   type: EntryType;
@@ -40,7 +40,7 @@ export interface Entry extends Meaning {
   orderNo?: string | null;
   note?: string | null;
   actor?: string | null;
-  /** For a refund, the entry that it undoes. For the end of a hold, the hold. */
+  /** For a refund or a correction, the entry that it changes. For the end of a hold, the hold. */
   refSeq?: number | null;
   detail?: Detail | null;
 }
@@ -81,11 +81,13 @@ export interface Detail extends Partial<Judgement>, Captions {
   /** With an order number, if it is not the entry's time: when it was sent, or 0 if it was queued and told no time. */
   sentAt?: number;
   refunded?: Refunded;
+  /** On a CORRECT: what its earn is given instead. */
+  corrected?: Judgement;
   /** The reqId that a refund undoes, that of the hold which ends, that of the earn which matures, or that of a line of history. */
   of?: string;
   /** What a refund did not take back, because it had expired. */
   expired?: number;
-  /** What a refund took back of each rule's award. */
+  /** What a refund or a correction took back of each rule's award. Below zero, what a correction added. */
   taken?: [rule: string, points: number][];
   /** Why there was nothing to refund, hold or release. */
   voided?: Voided;

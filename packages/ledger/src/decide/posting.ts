@@ -1,5 +1,6 @@
 import type { PointEvent } from "@points-ledger/events";
 import type { Declined } from "./cause.js";
+import type { Corrected, CorrectionPosting } from "./correct.js";
 import type { HistoryLine } from "./history.js";
 import type { Opening } from "./opening.js";
 
@@ -8,6 +9,7 @@ export type Posting =
   | EventPosting
   | { kind: "opening"; opening: Opening; actor?: string }
   | { kind: "history"; line: HistoryLine; actor?: string }
+  | CorrectionPosting
   | { kind: "expiry"; userId: string };
 
 export interface EventPosting {
@@ -38,7 +40,7 @@ export interface Schedule {
 
 /** `ended`: the hold has been captured or released since, or the spend refunded in full. Only an HTTP caller is told. */
 export type Outcome =
-  | ({ outcome: "applied" } & Receipt)
+  | ({ outcome: "applied"; corrected?: Corrected } & Receipt)
   | ({ outcome: "scheduled" } & Schedule)
   | ({ outcome: "duplicate"; firstReqId: string; ended?: true } & Receipt & Partial<Schedule>)
   | Declined;
@@ -60,6 +62,7 @@ export function userOf(posting: Posting): string | undefined {
       return posting.opening.userId;
     case "history":
       return posting.line.userId;
+    case "correction":
     case "expiry":
       return posting.userId;
   }

@@ -17,6 +17,7 @@ export type EntryRemark =
   | { kind: "titled"; title: StatementTitle }
   | { kind: "judged"; terms: Record<string, string>; rulesVersion: number }
   | { kind: "awarded"; rule: string; points: number; beforeCap?: number; limit?: Limit; expiresAt?: string }
+  | { kind: "corrected"; refReqId: string; correction: number }
   | { kind: "attributes"; attributes: Record<string, string> }
   | { kind: "no_rule_matched" }
   | { kind: "rule_skipped"; rule: string; obstacle: Obstacle }

@@ -5,7 +5,7 @@ import {
   type PointEvent,
   type UserEvent,
 } from "@points-ledger/events";
-import type { Calendar } from "@points-ledger/rules";
+import type { Calendar, Correction } from "@points-ledger/rules";
 import type { Account } from "./account.js";
 import type { Detail, Entry } from "./facts.js";
 import type { EventPosting, Outcome } from "./posting.js";
@@ -15,6 +15,7 @@ export interface Circumstances {
   now: number;
   /** When each version of the rules was applied, from version 1 to the one in force. */
   rulesAppliedAt: number[];
+  corrections?: Correction[];
   calendar: Calendar;
   /** `MAX_EVENT_AGE`, in milliseconds. */
   maxEventAge: number;

@@ -3,7 +3,8 @@
 import type { Points } from "@points-ledger/balance";
 import { END, pointsIn } from "@points-ledger/balance";
 import type { Database } from "@points-ledger/postgres";
-import { sharesOf } from "../decide/credit.js";
+import { asCorrected } from "../decide/corrected.js";
+import { type Share, sharesOf } from "../decide/credit.js";
 import type { Entry } from "../decide/facts.js";
 import { ofUser, type Reading } from "../decide/needs.js";
 import { lookAt } from "./look.js";
@@ -48,9 +49,13 @@ export async function expiredParts(
       ([seq]) => seq <= account.stored.seq,
     );
     for (const seq of [...found.map(([seq]) => seq), ...spared.map(({ seq }) => seq)])
-      set.needs.ask("entry", { userId, seq });
+      for (const kind of ["entry", "followers"] as const) set.needs.ask(kind, { userId, seq });
+    function* sharesAt(seq: number): Reading<Share[]> {
+      const earn = yield* set.entryAt(account, seq);
+      return sharesOf(asCorrected(earn, yield* set.followersOf(account, earn))[0]);
+    }
     for (let { seq, points } of spared) {
-      const shares = sharesOf(yield* set.entryAt(account, seq));
+      const shares = yield* sharesAt(seq);
       for (const share of shares.toSorted((a, b) => (a.expiresAt ?? now) - (b.expiresAt ?? now))) {
         const some = Math.min(points, share.points);
         if (some > 0 && dates.includes(share.expiresAt as number))
@@ -62,7 +67,7 @@ export async function expiredParts(
     const parts = new Map<string, ExpiredPart>();
     for (const [seq, expiresAt, expired] of found.sort((a, b) => a[0] - b[0])) {
       const earn = yield* set.entryAt(account, seq);
-      const points = pointsIn(sharesOf(earn).filter((share) => share.expiresAt === expiresAt));
+      const points = pointsIn((yield* sharesAt(seq)).filter((share) => share.expiresAt === expiresAt));
       const name = ofUser(String(seq), expiresAt);
       parts.set(name, { earn, expiresAt, points, expired: expired + (parts.get(name)?.expired ?? 0) });
     }

@@ -40,8 +40,8 @@ function stationOf(entry: string): string {
     ELSE ${entry}.detail ->> 'stationId' END`;
 }
 
-/** SQL for the station of `entry`. A refund has that of what it undoes. */
-export const STATION: string = `CASE entry.type WHEN 'REFUND' THEN (SELECT ${stationOf("target")} FROM ${TARGET})
+/** SQL for the station of `entry`. A refund or a correction has that of what it changes. */
+export const STATION: string = `CASE WHEN entry.type IN ('REFUND', 'CORRECT') THEN (SELECT ${stationOf("target")} FROM ${TARGET})
   ELSE ${stationOf("entry")} END`;
 
 /** SQL for the category of `entry`. A refund has that of what it undoes, and the end of a hold that of the hold. */

@@ -1,5 +1,6 @@
 // Reads the past for a simulation: one sorted stream, a page at a time.
 import { epochMs, type Sql } from "@points-ledger/postgres";
+import { asCorrected } from "../decide/corrected.js";
 import type { Detail, Entry } from "../decide/facts.js";
 import { AWARDS, IS_JUDGED, RULES_VERSION } from "../older/details.js";
 import { IS_EARNING } from "../store/entries.js";
@@ -18,6 +19,8 @@ export interface PastEarn extends Entry {
   isJudged: boolean;
   /** All that it has had, in the order in which they were applied. */
   refunds: PastRefund[] | null;
+  /** It has the awards of its latest correction. */
+  isCorrected?: boolean;
 }
 
 /** `isLast`: the stream has nothing more of this user. */
@@ -43,7 +46,7 @@ const CLOCK_MARGIN_MS = 60_000;
 
 // An entry is never written before it happened, so the index on `create_time` finds these.
 const IS_IN_SPAN = `(create_time >= $1::timestamptz AND event_time >= $1::timestamptz AND event_time < $2::timestamptz
-  AND ${IS_JUDGED})`;
+  AND ($3::text IS NULL OR user_id = $3) AND ${IS_JUDGED})`;
 
 /** Other transactions want an index for a few rows. This one reads many, on one core, and leaves the rest to them. */
 export async function beginReading(tx: Sql): Promise<void> {
@@ -53,12 +56,12 @@ export async function beginReading(tx: Sql): Promise<void> {
     SET LOCAL idle_in_transaction_session_timeout = '1min'`);
 }
 
-export async function censusOf(tx: Sql, { start, end }: Span): Promise<Census> {
+export async function censusOf(tx: Sql, { start, end, userId }: Span): Promise<Census> {
   const [census] = await tx.query<Census>(
     `SELECT count(*) AS events, count(DISTINCT user_id) AS users, ${epochMs("max(create_time)")} AS "lastWritten",
             coalesce(array_agg(DISTINCT ${RULES_VERSION}), '{}') AS "rulesVersions"
      FROM points_change_record WHERE ${IS_EARNING} AND ${IS_IN_SPAN}`,
-    [new Date(start), new Date(end)],
+    [new Date(start), new Date(end), userId ?? null],
   );
   return census as Census;
 }
@@ -67,17 +70,20 @@ export async function censusOf(tx: Sql, { start, end }: Span): Promise<Census> {
 const IS_SETTLED = `create_time < $1::timestamptz AND refunds IS NULL AND strpos(terms, '"amount":"0"') = 0
   AND (type = 'ACTION' AND detail ? 'imported') IS NOT TRUE`;
 
+/** Other users' entries matter to one user's only under a contested budget. */
+const MATTERS = "($3::text IS NULL OR user_id = $3 OR cardinality($6::text[]) > 0)";
+
 // The rows of `stream` are in the order of (place, seq) for each user. `written` orders them among other users'.
 const STREAM = `
   WITH entries AS NOT MATERIALIZED (
-    SELECT * FROM points_change_record WHERE create_time >= $3::timestamptz AND create_time <= $4::timestamptz
+    SELECT * FROM points_change_record WHERE create_time >= $10::timestamptz AND create_time <= $4::timestamptz AND ${MATTERS}
   ), users AS (
     SELECT user_id, min(seq) AS first_seq, max(seq) AS last_seq, min(create_time) AS first_written
     FROM entries WHERE ${IS_EARNING} AND ${IS_IN_SPAN} GROUP BY 1
   ), refunds AS (
     SELECT user_id, seq, ref_seq, create_time,
            jsonb_build_object('seq', seq, 'terms', terms, 'detail', detail) AS refund
-    FROM points_change_record WHERE type = 'REFUND' AND ref_seq IS NOT NULL AND create_time >= $3::timestamptz
+    FROM points_change_record WHERE type IN ('REFUND', 'CORRECT') AND ref_seq IS NOT NULL AND create_time >= $10::timestamptz AND ${MATTERS}
   ), earns AS NOT MATERIALIZED (
     SELECT * FROM entries
     LEFT JOIN (SELECT user_id, ref_seq AS seq, jsonb_agg(refund ORDER BY seq) AS refunds FROM refunds GROUP BY 1, 2) AS of_earn
@@ -112,18 +118,32 @@ export async function* pagesOfPast(tx: Sql, plan: Plan, { lastWritten }: Census)
   // The running maximum keeps a user's own order, should a clock have stepped back.
   const byTime = plan.contestedTypes.length > 0 ? "max(written) OVER of_user," : "";
   await tx.query(`DECLARE past NO SCROLL CURSOR FOR ${STREAM} ORDER BY ${byTime} user_id, place, seq`, [
-    ...[plan.start, plan.end, plan.since, lastWritten + CLOCK_MARGIN_MS].map((time) => new Date(time)),
+    new Date(plan.start),
+    new Date(plan.end),
+    plan.userId ?? null,
+    new Date(lastWritten + CLOCK_MARGIN_MS),
     plan.countedTypes,
     plan.contestedTypes,
     plan.boundaries.map((time) => new Date(time).toISOString()),
     plan.limited,
     plan.readsFirst,
+    new Date(plan.since),
   ]);
   for (;;) {
     const rows = await tx.query<PastRow>(`FETCH ${ROWS_PER_PAGE} FROM past`);
-    for (const row of rows) if (row.kind === "earn") withJudgement(row);
-    yield rows;
+    yield rows.map((row) => (row.kind === "earn" ? asItStands(withJudgement(row)) : row));
     if (rows.length < ROWS_PER_PAGE) break;
   }
   await tx.query("CLOSE past");
+}
+
+/** The stream has an earn's corrections among its refunds. */
+function asItStands<Row extends PastEarn>(row: Row): Row {
+  if (!row.refunds?.some(({ detail }) => detail.corrected)) return row;
+  const refunds = row.refunds.filter(({ detail }) => !detail.corrected);
+  return {
+    ...asCorrected(row, row.refunds)[0],
+    refunds: refunds.length > 0 ? refunds : null,
+    isCorrected: true,
+  };
 }

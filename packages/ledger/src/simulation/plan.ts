@@ -1,16 +1,16 @@
 // How much of the past a draft needs, and in what order.
 import { isDeepStrictEqual } from "node:util";
 import { EARNING_TYPES, type Earning } from "@points-ledger/events";
-import type { Rules } from "@points-ledger/rules";
+import type { CorrectedSpan, Rules } from "@points-ledger/rules";
 import { rulesOn, scopesOf } from "@points-ledger/rules";
 import { DateTime } from "luxon";
 
 type EarningType = Earning["type"];
 
-/** The earns that happened from `start` until just before `end` are judged again. */
-export interface Span {
-  start: number;
-  end: number;
+/** The earns that are judged again. */
+export interface Span extends CorrectedSpan {
+  /** A refund frees room under a limit for all that follows its earn, and not only for what follows the refund. */
+  isNet?: boolean;
 }
 
 export interface Plan extends Span {

@@ -5,7 +5,7 @@ import { keptOf, workedOut } from "../older/refunds.js";
 import type { PastRefund } from "./past.js";
 
 /**
- * What each refund takes of each of the earn's shares: as it did, or for an earn that a draft has judged, as it would
+ * What each refund takes of each of the earn's shares: as it did, or for an earn that a draft or a correction has judged, as it would
  * have. One that names more points than the draft would have given takes what there is: its sender would have named fewer.
  */
 export function takenBy(
@@ -13,7 +13,7 @@ export function takenBy(
   earn: Entry,
   rules: Rules | undefined,
   calendar: Calendar,
-  isDraft: boolean,
+  isDraft = false,
 ): number[][] {
   let kept = sharesOf(earn).map(({ points }) => points);
   return refunds.map((refund) => {

@@ -1,6 +1,6 @@
 // Puts past earns before the ledger's own decisions, with a draft in place of the rules.
 
-import type { Award, Calendar, Rule, Rules } from "@points-ledger/rules";
+import type { Award, Calendar, Judgement, Rule, Rules } from "@points-ledger/rules";
 import {
   awardsFor,
   type Occasion,
@@ -42,6 +42,7 @@ export class Replay {
     private readonly draft: Rules,
     private readonly plan: Plan,
     private readonly calendar: Calendar,
+    private readonly onJudged?: (past: PastEarn, judgement: Omit<Judgement, "rulesVersion">) => void,
   ) {
     this.awarded = new Map(draft.rules.map(({ name }) => [name, { before: 0, after: 0 }]));
     this.tallies = new SimulatedTallies(draft, calendar);
@@ -75,7 +76,7 @@ export class Replay {
   }
 
   private takeEarn(past: PastEarn, ownRules: Rules | undefined): void {
-    const { userId, type, refunds, isJudged } = past;
+    const { userId, type, refunds, isJudged, isCorrected } = past;
     if (isJudged) this.addUp("before", past, ownRules);
     const earn = isJudged ? this.judge(past) : past;
     if (!earn) return;
@@ -94,16 +95,20 @@ export class Replay {
     const toCome = this.refundsToCome.get(userId) ?? new Map();
     this.refundsToCome.set(userId, toCome);
     const { eventTime } = past;
-    for (const [index, points] of (taken ?? takenBy(refunds, earn, rules, this.calendar, false)).entries()) {
+    for (const [index, points] of (
+      taken ?? takenBy(refunds, earn, rules, this.calendar, isCorrected)
+    ).entries()) {
       const { seq, detail } = refunds[index] as (typeof refunds)[number];
       const freed = shares.map(({ rule }, share) => ({ rule, points: -(points[share] as number) }));
       const endsIt = stands(earn, refunds[index - 1]?.detail.refunded) && !stands(earn, detail.refunded);
       // Under 0.1 a refund left the day's cap used up.
       const except = isRefundOf01(detail) ? "day" : undefined;
-      toCome.set(seq, () => {
+      const free = (): void => {
         this.give({ userId, eventTime }, freed, except);
         if (endsIt) countStanding(-1);
-      });
+      };
+      if (this.plan.isNet) free();
+      else toCome.set(seq, free);
     }
   }
 
@@ -127,18 +132,18 @@ export class Replay {
     const roomOf = (rule: Rule) => roomUnder(rule, (scope) => this.given(past, occasion, rule, scope));
     const awards = unknownTo(draft, event) ? undefined : awardsFor(draft, occasion, roomOf, calendar);
     this.events++;
-    if (awards && !excessIn(total(awards.map(({ points }) => points))))
-      return {
-        ...past,
-        detail: {
-          awards,
-          attributes: event.attributes,
-          first: occasion.first || undefined,
-          utcOffset: local.utcOffset,
-        },
-      };
-    this.declined++;
-    return undefined;
+    if (!awards || excessIn(total(awards.map(({ points }) => points)))) {
+      this.declined++;
+      return undefined;
+    }
+    const detail = {
+      awards,
+      attributes: event.attributes,
+      first: occasion.first || undefined,
+      utcOffset: local.utcOffset,
+    };
+    this.onJudged?.(past, detail);
+    return { ...past, detail };
   }
 
   private given(past: PastEarn, { event, local }: Occasion, rule: Rule, scope: Scope): number {
@@ -168,7 +173,9 @@ export class Replay {
       sums[side] += points;
       this.awarded.set(rule, sums);
     }
-    const taken = earn.refunds ? takenBy(earn.refunds, earn, rules, this.calendar, side === "after") : [];
+    const taken = earn.refunds
+      ? takenBy(earn.refunds, earn, rules, this.calendar, side === "after" || earn.isCorrected)
+      : [];
     this.takenBack[side] += total(taken.flat());
     return taken;
   }

@@ -1,8 +1,10 @@
 // A simulation is compared with what a real ledger did: under the same rules, and under the draft.
+
+import { parseRules } from "@points-ledger/rules";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyRules, parseRules, simulate, withJudgement } from "../index.js";
+import { applyRules, simulate, withJudgement } from "../index.js";
 import { Deployment, onPostgres } from "../testing/deployment.js";
 import { fieldsOf, HOUR, histories, RULES, sentOf, stepsOf, usersOf } from "../testing/histories.js";
 import { DAY, MemoryLedger, postingOf, START, ZONE } from "../testing/memory-ledger.js";

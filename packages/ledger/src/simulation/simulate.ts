@@ -5,7 +5,7 @@ import { DateTime } from "luxon";
 import { total } from "../decide/refunds/kept.js";
 import { type RulesCache, rulesCacheOf } from "../store/rules.js";
 import { beginReading, censusOf, pagesOfPast } from "./past.js";
-import { planOf } from "./plan.js";
+import { planOf, type Span } from "./plan.js";
 import { type Comparison, Replay } from "./replay.js";
 
 /** `before` is what the period's earns were awarded, and `after` is what the draft would have awarded them. */
@@ -41,23 +41,45 @@ export function simulate(
   return db.transaction((tx) => simulateIn(tx, rulesCacheOf(db), draft, days, zone, options));
 }
 
-export async function simulateIn(
+export function simulateIn(
   tx: Sql,
   cache: RulesCache,
   draft: Rules,
   { from, to }: DayRange,
   zone: string,
-  { onProgress, signal }: SimulationOptions,
+  options: SimulationOptions,
 ): Promise<Simulation> {
   const span = {
     start: DateTime.fromISO(from, { zone }).toMillis(),
     end: DateTime.fromISO(to, { zone }).plus({ days: 1 }).startOf("day").toMillis(),
   };
+  return replayIn(tx, cache, draft, span, zone, options);
+}
+
+interface ReplayOptions extends SimulationOptions {
+  onJudged?: ConstructorParameters<typeof Replay>[3];
+  afterPage?(): Promise<unknown>;
+}
+
+export async function replayIn(
+  tx: Sql,
+  cache: RulesCache,
+  draft: Rules,
+  span: Span,
+  zone: string,
+  { onProgress, signal, onJudged, afterPage }: ReplayOptions,
+): Promise<Simulation> {
   await beginReading(tx);
   const census = await censusOf(tx, span);
-  const decidedBy = (await cache.versions(tx, census.rulesVersions)).map(([, rules]) => rules);
+  const { corrections } = await cache.history(tx);
+  const correctedBy = corrections.flatMap(({ start, end, version }) =>
+    start < span.end && end > span.start ? version : [],
+  );
+  const decidedBy = (await cache.versions(tx, [...census.rulesVersions, ...correctedBy])).map(
+    ([, rules]) => rules,
+  );
   const plan = planOf(draft, decidedBy, span, zone);
-  const replay = new Replay(draft, plan, new Calendar(zone));
+  const replay = new Replay(draft, plan, new Calendar(zone), onJudged);
   const report = (): void => {
     signal?.throwIfAborted();
     // A few more may have been written since they were counted.
@@ -71,6 +93,7 @@ export async function simulateIn(
     );
     const versions = new Map(await cache.versions(tx, [...new Set(wanted)]));
     for (const row of rows) replay.take(row, versions);
+    await afterPage?.();
     report();
   }
 

@@ -21,7 +21,7 @@ const ALONE = prepared(inTurn(`pg_advisory_xact_lock(${GATE})`));
 
 const FAIL_IF_OVERTAKEN =
   prepared(`SELECT point_lost_race('an event was cancelled, or the rules changed, meanwhile')
-  WHERE EXISTS (SELECT FROM point_rules WHERE version > $1) OR EXISTS (SELECT FROM scheduled_task WHERE req_id = ANY($2::text[]))`);
+  WHERE (SELECT count(*) FROM point_rules) > $1 OR EXISTS (SELECT FROM scheduled_task WHERE req_id = ANY($2::text[]))`);
 
 const failIfTookEffect = bulk<string>(
   byReqId,
@@ -32,19 +32,20 @@ const failIfTookEffect = bulk<string>(
 );
 
 /** Both checks take a lock that other batches need, so nothing that could be slow may follow them. */
-export function checkAtCommit(tx: Transaction, { set, postings }: Batch, rulesVersion: number): void {
+export function checkAtCommit(tx: Transaction, { set, postings }: Batch, rulesKnown: number): void {
   const uncancelled: string[] = [];
   for (const posting of postings)
     if (posting.kind === "event" && set.tookEffect(posting.event.reqId) && !set.task(posting.event.reqId))
       uncancelled.push(posting.event.reqId);
-  const assumed = { rulesVersion, uncancelled, notYetCome: set.cancelledAhead() };
+  const assumed = { rulesKnown, uncancelled, notYetCome: set.cancelledAhead() };
   const [{ budgets }, added] = [set.ruleTotals, set.ruleTotals.added()];
   tx.lastly(() => Promise.all([passGate(tx, assumed), keepWithinBudgets(tx, budgets, added)]));
 }
 
 /** What a batch's outcomes rest on. */
 interface Assumed {
-  rulesVersion: number;
+  /** How many versions and corrections there are. */
+  rulesKnown: number;
   /** The events that took effect, and had no task. */
   uncancelled: string[];
   /** The reqIds that it has cancelled ahead of their events. */
@@ -52,10 +53,10 @@ interface Assumed {
 }
 
 /** Loses the race if any of that is no longer so. Separate statements, so that the checks see what was committed during the wait. */
-export function passGate(tx: Sql, { rulesVersion, uncancelled, notYetCome }: Assumed): Promise<unknown> {
+export function passGate(tx: Sql, { rulesKnown, uncancelled, notYetCome }: Assumed): Promise<unknown> {
   return Promise.all([
     tx.query(notYetCome.length > 0 ? ALONE : TOGETHER),
-    tx.query(FAIL_IF_OVERTAKEN, [rulesVersion, binaryArray("text", uncancelled)]),
+    tx.query(FAIL_IF_OVERTAKEN, [rulesKnown, binaryArray("text", uncancelled)]),
     failIfTookEffect(tx, notYetCome),
   ]);
 }

@@ -33,17 +33,18 @@ export const entriesAt = entriesWhere<EntryName>(byEntry, "user_id = given.user_
 /** One more earn or spend than a refund may undo, the latest holds, and the refunds of the whole order. */
 export const entriesOfOrder = entriesWhere<OrderName>(
   byOrder,
-  `${OF_ORDER} AND type NOT IN ('REFUND', 'HOLD', 'RELEASE', 'MATURE') LIMIT ${MOST_PER_ORDER + 1}`,
+  `${OF_ORDER} AND type NOT IN ('REFUND', 'HOLD', 'RELEASE', 'MATURE', 'CORRECT') LIMIT ${MOST_PER_ORDER + 1}`,
   `${OF_ORDER} AND type = 'HOLD' ORDER BY seq + 0 DESC LIMIT ${MOST_PER_ORDER}`,
   `${OF_ORDER} AND type = 'REFUND' AND detail ? 'wholeOrder' LIMIT ${MOST_PER_ORDER}`,
 );
 
-/** Today the latest refund says all. For an earn that 0.2 refunded they are all needed, and it allowed this many. */
+/** Today the latest refund and the latest correction say all. For an earn that 0.2 refunded they are all needed, and it allowed this many. */
 const MOST_FOLLOWERS = 1_001;
 
 export const followersOf = entriesWhere<EntryName>(
   byEntry,
   `user_id = given.user_id AND ref_seq = given.seq ORDER BY seq DESC LIMIT ${MOST_FOLLOWERS}`,
+  "user_id = given.user_id AND ref_seq = given.seq AND type = 'CORRECT' ORDER BY seq DESC LIMIT 1",
 );
 
 /** A transaction that was held up across midnight must not add to a day that has been closed meanwhile. */

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { passGate } from "./commit-gate.js";
 import { keepWithinBudgets } from "./rule-totals.js";
 
-const assumed = { rulesVersion: 0, uncancelled: [], notYetCome: [] };
+const assumed = { rulesKnown: 0, uncancelled: [], notYetCome: [] };
 const drawOnBudget = (tx) => keepWithinBudgets(tx, new Map([["may", 9]]), [{ rule: "may", points: 1 }]);
 
 test("a batch that waits its turn outlasts its lock timeout, which still holds afterwards", async () => {

@@ -11,7 +11,7 @@ import { entriesAt, entriesByBusinessKey, entriesByReqId, entriesOfOrder, follow
 import { keysByReqId, refusalsOfOrder } from "./keys.js";
 import { readPages } from "./pages.js";
 import { ruleTotalsOf } from "./rule-totals.js";
-import type { RulesCache } from "./rules.js";
+import type { RulesCache, RulesHistory } from "./rules.js";
 import { lockTasks, pendingTasksOf, readTasks, tasksOfOrder } from "./tasks.js";
 
 type Reader<Request> = (sql: Sql, requests: Request[]) => Promise<Partial<Facts>>;
@@ -54,17 +54,17 @@ export class Loader {
   }
 
   /** The first round trip: the accounts, then the rules in force and whatever the postings name. */
-  async start({ users }: Batch): Promise<{ rulesAppliedAt: number[]; isFeedOn: boolean }> {
+  async start({ users }: Batch): Promise<{ history: RulesHistory; isFeedOn: boolean }> {
     const { tx, set, rules, locks } = this;
     // Separate statements, so that the second sees what was committed while the first waited for its locks.
-    const [accounts, [rulesAppliedAt, exchange, found]] = await Promise.all([
+    const [accounts, [history, exchange, found]] = await Promise.all([
       (locks ? lockAccounts : readAccounts)(tx, [...users.keys()]),
       readTogether(tx, (sql) =>
-        Promise.all([rules.appliedAt(sql), feedExchange(sql), this.readAll(sql, set.needs.take())]),
+        Promise.all([rules.history(sql), feedExchange(sql), this.readAll(sql, set.needs.take())]),
       ),
     ]);
     for (const facts of [{ accounts }, ...found]) set.add(facts);
-    return { rulesAppliedAt, isFeedOn: exchange !== undefined };
+    return { history, isFeedOn: exchange !== undefined };
   }
 
   /** Runs `work` to its end, and reads what it has asked for each time that it pauses. */

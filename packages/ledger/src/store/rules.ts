@@ -1,5 +1,13 @@
 import { bulk, type Database, epochMs, prepared, type Sql } from "@points-ledger/postgres";
-import { DEFAULT_RULES_SOURCE, parseDraft, parseRules, type Rules } from "@points-ledger/rules";
+import {
+  type CorrectedSpan,
+  type Correction,
+  DEFAULT_RULES_SOURCE,
+  parseDraft,
+  parseRules,
+  type Rules,
+} from "@points-ledger/rules";
+import type { Circumstances } from "../decide/turn.js";
 import { closeGate } from "./commit-gate.js";
 
 export interface RulesVersion {
@@ -45,7 +53,7 @@ export type VersionHeading = Omit<RulesVersion, "source" | "rules">;
 /** Newest first, down to the defaults. */
 export function rulesVersions(db: Sql, limit: number, before?: number): Promise<VersionHeading[]> {
   return db.query(
-    `SELECT * FROM (SELECT ${HEADING} FROM point_rules UNION ALL SELECT 0, NULL, NULL) AS versions
+    `SELECT * FROM (SELECT ${HEADING} FROM point_rules WHERE version > 0 UNION ALL SELECT 0, NULL, NULL) AS versions
      WHERE version < coalesce($2::bigint, version + 1) ORDER BY version DESC LIMIT $1`,
     [limit, before ?? null],
   );
@@ -56,23 +64,32 @@ const sourcesOf = bulk<number, { version: number; source: string }>(
   "SELECT version, yaml AS source FROM point_rules WHERE version = ANY(ARRAY(SELECT version FROM given))",
 );
 
-const APPLIED_AFTER = prepared(
-  `SELECT ${epochMs("create_time")} AS time FROM point_rules WHERE version > $1 ORDER BY version`,
+const ADDED_SINCE = prepared(
+  `SELECT version, ${epochMs("create_time")} AS time, ${epochMs("lower(corrects)")} AS start, ${epochMs("upper(corrects)")} AS "end",
+          user_id AS "userId" FROM point_rules WHERE version > $1 OR version < $2 ORDER BY abs(version)`,
 );
+
+export type RulesHistory = Required<Pick<Circumstances, "rulesAppliedAt" | "corrections">>;
 
 /** A version never changes, so each is read and parsed once. */
 export class RulesCache {
   private latest: RulesVersion | undefined;
-  private times: number[] = [];
+  private known: RulesHistory = { rulesAppliedAt: [], corrections: [] };
   readonly parsed: Map<number, Rules> = new Map([[0, parseRules(DEFAULT_RULES_SOURCE)]]);
 
-  /** When each version was applied, from version 1 to the one in force. */
-  async appliedAt(sql: Sql): Promise<number[]> {
-    const known = this.times;
-    const newer = await sql.query<{ time: number }>(APPLIED_AFTER, [known.length]);
-    if (newer.length === 0) return known;
-    this.times = [...known, ...newer.map(({ time }) => time)];
-    return this.times;
+  async history(sql: Sql): Promise<RulesHistory> {
+    const { known } = this;
+    const { rulesAppliedAt, corrections } = known;
+    const added = await sql.query<Correction & { time: number }>(ADDED_SINCE, [
+      rulesAppliedAt.length,
+      0 - corrections.length,
+    ]);
+    if (added.length === 0) return known;
+    this.known = {
+      rulesAppliedAt: [...rulesAppliedAt, ...added.flatMap(({ version, time }) => (version > 0 ? time : []))],
+      corrections: [...corrections, ...added.filter(({ version }) => version < 0)],
+    };
+    return this.known;
   }
 
   async inForce(sql: Sql): Promise<RulesVersion> {
@@ -134,5 +151,38 @@ export async function applyRules(
     // A batch under the older rules may not know of a budget, and must not commit after these.
     tx.withCommit(closeGate(tx));
     return { outcome: "applied", before, after: { version, author, createTime: now, source, rules } };
+  });
+}
+
+/** Gives its version. The latest correction again makes no new one. */
+export function recordCorrection(
+  db: Database,
+  {
+    source,
+    start,
+    end,
+    userId = null,
+    actor,
+    note,
+  }: CorrectedSpan & { source: string; actor: string; note: string },
+  now: number,
+): Promise<number> {
+  return db.transaction(async (tx) => {
+    await tx.query("LOCK TABLE point_rules IN EXCLUSIVE MODE");
+    const values = [source, new Date(start), new Date(end), userId];
+    const [latest] = await tx.query<{ version: number; isSame: boolean }>(
+      `SELECT version, (yaml, corrects, user_id) IS NOT DISTINCT FROM ($1, tstzrange($2, $3), $4) AS "isSame"
+       FROM point_rules WHERE version < 0 ORDER BY version LIMIT 1`,
+      values,
+    );
+    if (latest?.isSame) return latest.version;
+    const version = (latest?.version ?? 0) - 1;
+    await tx.query(
+      `INSERT INTO point_rules (yaml, corrects, user_id, version, author, note, create_time)
+       VALUES ($1, tstzrange($2, $3), $4, $5, $6, $7, $8)`,
+      [...values, version, actor, note, new Date(now)],
+    );
+    tx.withCommit(closeGate(tx));
+    return version;
   });
 }

@@ -22,6 +22,7 @@ const KIND_OF: Record<EntryType, Kind> = {
   VERIFY: "earned",
   ACTION: "earned",
   MATURE: "earned",
+  CORRECT: "earned",
   IMPORT: "earned",
   DEDUCT: "spent",
   HOLD: "spent",

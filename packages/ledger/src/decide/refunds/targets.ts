@@ -29,6 +29,7 @@ const UNDONE_AS: Record<EntryType | EventType, "order" | "earn" | "spend" | null
   CANCEL: null,
   EXPIRE: null,
   IMPORT: null,
+  CORRECT: null,
 };
 
 export function undoneAs(type: string): "order" | "earn" | "spend" | null {

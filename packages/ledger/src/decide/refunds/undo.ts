@@ -5,6 +5,7 @@ import { rounded, type UserEvent } from "@points-ledger/events";
 import Big from "big.js";
 import { keptOf } from "../../older/refunds.js";
 import { type Declined, declined } from "../cause.js";
+import { asCorrected } from "../corrected.js";
 import { countRefund, isEarning } from "../counting.js";
 import { changeCredits, hintAt, type Share, sharesOf } from "../credit.js";
 import type { Detail, Entry, Part, Refunded } from "../facts.js";
@@ -25,11 +26,11 @@ export interface Undone {
 /** Changes the account, unless it declines. The caller writes the entry. */
 export function* undo(
   turn: Turn<UserEvent>,
-  target: Entry,
+  stored: Entry,
   part: Part,
   time: number,
 ): Reading<Undone | Declined> {
-  const refunds = yield* turn.set.followersOf(turn.account, target);
+  const [target, refunds] = asCorrected(stored, yield* turn.set.followersOf(turn.account, stored));
   const before = refundedBy(refunds) ?? NOTHING;
   const misfit = misfitOf(target, before, part, time);
   if (misfit) return misfit;

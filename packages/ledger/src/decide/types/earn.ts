@@ -2,7 +2,7 @@
 
 import { pointsIn } from "@points-ledger/balance";
 import { type Earning, MAX_POINTS } from "@points-ledger/events";
-import { parseObstacle, rulesOn, versionAt } from "@points-ledger/rules";
+import { type Award, parseObstacle, rulesOn, versionAt } from "@points-ledger/rules";
 import { judge } from "../awarding.js";
 import { type Declined, declined } from "../cause.js";
 import { countEarn } from "../counting.js";
@@ -46,25 +46,31 @@ export const EARN: Behaviour<Earning> = {
     const { orderNo: _, ...terms } = JSON.parse(entry.terms);
     const remarks: EntryRemark[] = [{ kind: "judged", terms, rulesVersion }];
     if (Object.keys(attributes).length > 0) remarks.push({ kind: "attributes", attributes });
-    for (const { rule, points, beforeCap, limit, expiresAt } of awards)
-      remarks.push({
-        kind: "awarded",
-        rule,
-        points,
-        beforeCap,
-        limit,
-        expiresAt: points > 0 ? iso(expiresAt) : undefined,
-      });
-    for (const until of new Set(entry.pending ? awards.flatMap(({ usableAt }) => usableAt ?? []) : [])) {
-      const points = awards.reduce((sum, award) => sum + (award.usableAt === until ? award.points : 0), 0);
-      remarks.push({ kind: "pending", points, until: iso(until) as string });
-    }
-    if (awards.length === 0) remarks.push({ kind: "no_rule_matched" });
+    remarks.push(...explainAwards(awards, Boolean(entry.pending)));
     for (const [rule, obstacle] of skipped)
       remarks.push({ kind: "rule_skipped", rule, obstacle: parseObstacle(obstacle) });
     return remarks;
   },
 };
+
+export function explainAwards(awards: Award[], werePending: boolean): EntryRemark[] {
+  if (awards.length === 0) return [{ kind: "no_rule_matched" }];
+  const remarks = awards.map(
+    ({ rule, points, beforeCap, limit, expiresAt }): EntryRemark => ({
+      kind: "awarded",
+      rule,
+      points,
+      beforeCap,
+      limit,
+      expiresAt: points > 0 ? iso(expiresAt) : undefined,
+    }),
+  );
+  for (const until of new Set(werePending ? awards.flatMap(({ usableAt }) => usableAt ?? []) : [])) {
+    const points = pointsIn(awards.filter(({ usableAt }) => usableAt === until));
+    remarks.push({ kind: "pending", points, until: iso(until) as string });
+  }
+  return remarks;
+}
 
 /** Declines more points than one event may earn. */
 export function excessIn(points: number): Declined | undefined {

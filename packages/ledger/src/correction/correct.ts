@@ -1,0 +1,153 @@
+// Repairs what a bad version of the rules gave: a simulation finds the earns that differ, and the ledger corrects each.
+import { type Database, failureKind, rerunningRaces, type Sql } from "@points-ledger/postgres";
+import { Calendar, type CorrectedSpan, parseDraft, type Rules, withBudgetsOf } from "@points-ledger/rules";
+import { type Corrected, type CorrectionPosting, isSameJudgement } from "../decide/correct.js";
+import type { Deferred, Outcome } from "../decide/posting.js";
+import { foresee } from "../foresee.js";
+import type { Ledger } from "../ledger.js";
+import { type Progress, replayIn } from "../simulation/simulate.js";
+import { recordCorrection, rulesCacheOf, rulesInForce } from "../store/rules.js";
+import { openStage, type StagedEarn, stagedUsers, stageEarns } from "./stage.js";
+import { type CorrectionTotals, Totals } from "./totals.js";
+
+export interface CorrectionRequest extends CorrectedSpan {
+  source: string;
+  actor: string;
+  note: string;
+  dryRun?: boolean;
+}
+
+export interface Corrector {
+  /** It must allow long statements. */
+  db: Database;
+  ledger: Ledger;
+  clock: () => number;
+  zone: string;
+  onProgress?(step: "checking" | "judging" | "correcting", progress: Progress): void;
+}
+
+export interface CorrectionResult extends CorrectionTotals {
+  /** Its number. Absent in a dry run. */
+  correction?: number;
+  /** The earns of that time. */
+  judged: number;
+}
+
+/** An account that is locked for longer must not keep its neighbours locked. */
+const LOCK_WAIT_MS = 1_000;
+/** Below any that is recorded, so that a dry run shows what a new correction would do. */
+const UNRECORDED = Number.MIN_SAFE_INTEGER;
+
+/** Throws, with nothing changed, if the file has a mistake or could not decide one of the earns. It may be run again. */
+export async function correctEarns(
+  corrector: Corrector,
+  request: CorrectionRequest,
+): Promise<CorrectionResult> {
+  const { db, clock, onProgress } = corrector;
+  const { source, actor, note, dryRun } = request;
+  const rules = withBudgetsOf((await rulesInForce(db)).rules, parseDraft(source));
+  let version = UNRECORDED;
+  if (!dryRun) {
+    await db.transaction((tx) => judgeAgain(tx, corrector, request, rules));
+    // From here on the file decides late events. So the earns are read once more, and then none is missed.
+    version = await recordCorrection(db, request, clock());
+  }
+
+  return db.transaction(async (tx) => {
+    await openStage(tx);
+    const { judged, staged } = await judgeAgain(tx, corrector, request, rules, version);
+    const totals = new Totals();
+    let done = 0;
+    for await (const users of stagedUsers(tx)) {
+      const postings = [...users].map(
+        ([userId, earns]): CorrectionPosting => ({ kind: "correction", userId, earns, rules, actor, note }),
+      );
+      for (const [index, corrected] of (await postAll(corrector, postings, dryRun)).entries()) {
+        const { userId, earns } = postings[index] as CorrectionPosting;
+        totals.add(userId, corrected);
+        done += earns.length;
+      }
+      onProgress?.("correcting", { done, total: staged });
+    }
+    return { correction: dryRun ? undefined : -version, judged, ...totals.result() };
+  });
+}
+
+/** With a `version`, it stages the earns that differ. */
+async function judgeAgain(
+  tx: Sql,
+  { db, zone, onProgress }: Corrector,
+  { start, end, userId }: CorrectedSpan,
+  rules: Rules,
+  version?: number,
+): Promise<{ judged: number; staged: number }> {
+  const differing: StagedEarn[] = [];
+  let staged = 0;
+  const { events, declined } = await replayIn(
+    tx,
+    rulesCacheOf(db),
+    rules,
+    { start, end, userId, isNet: true },
+    zone,
+    {
+      onProgress: (progress) => onProgress?.(version === undefined ? "checking" : "judging", progress),
+      onJudged({ userId, seq, detail }, judgement) {
+        if (version !== undefined && !isSameJudgement(detail, judgement))
+          differing.push({ userId, seq, judgement: { ...judgement, rulesVersion: version } });
+      },
+      afterPage() {
+        staged += differing.length;
+        return stageEarns(tx, differing.splice(0));
+      },
+    },
+  );
+  // Once the correction is recorded, such an earn is one that came a moment before. It keeps what it has.
+  if (declined && (version ?? UNRECORDED) === UNRECORDED)
+    throw new Error(
+      `nothing was changed: the file cannot decide ${declined} of those earns. It lacks their pay method or action, or gives them too many points`,
+    );
+  return { judged: events, staged };
+}
+
+/** Together, and then one at a time those that are locked, or too long to share a transaction. */
+async function postAll(
+  corrector: Corrector,
+  postings: CorrectionPosting[],
+  dryRun = false,
+): Promise<Corrected[]> {
+  const post = (some: CorrectionPosting[]): Promise<(Outcome | Deferred)[]> =>
+    dryRun ? foreseen(corrector, some) : written(corrector, some);
+  const outcomes = await post(postings).catch((error) =>
+    failureKind(error) === "locked" ? [] : Promise.reject(error),
+  );
+  const results: Corrected[] = [];
+  for (const [index, posting] of postings.entries()) {
+    let outcome: Outcome | Deferred | undefined = outcomes[index];
+    while (outcome?.outcome !== "applied") {
+      [outcome] = await post([posting]);
+      if (dryRun && outcome?.outcome !== "applied")
+        throw new Error(
+          `user ${posting.userId} has thousands of overdue expiries: let the scheduler write those first`,
+        );
+    }
+    results.push(outcome.corrected as Corrected);
+  }
+  return results;
+}
+
+async function foreseen(
+  { db, clock, zone }: Corrector,
+  postings: CorrectionPosting[],
+): Promise<(Outcome | Deferred)[]> {
+  return (await foresee(db, postings, { now: clock(), calendar: new Calendar(zone), maxEventAge: Infinity }))
+    .outcomes;
+}
+
+function written({ db, ledger }: Corrector, postings: CorrectionPosting[]): Promise<(Outcome | Deferred)[]> {
+  return rerunningRaces(() =>
+    db.transaction(async (tx) => {
+      if (postings.length > 1) tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`));
+      return (await ledger.post(tx, postings)).outcomes;
+    }),
+  );
+}
