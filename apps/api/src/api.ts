@@ -62,6 +62,7 @@ export async function startApi(
   const app = await buildServer(parts, slowClients, consoleDir);
 
   async function stop(): Promise<void> {
+    signOn?.close();
     const closed = app.close();
     await within(DRAIN_MS, slowClients.finished());
     // A browser opens spare connections that it may never use, and those would keep the server from closing.

@@ -2,8 +2,8 @@ import type { Context, TokenRole } from "@points-ledger/runtime";
 import type { FastifyRequest } from "fastify";
 
 const STAFF_ROLES: TokenRole[] = ["support", "programme", "operate"];
-/** What the console's page of a user is made of. An app has no use for them, so any token that asks is staff's. */
-const STAFF_ROUTES = ["/v1/trace/:key", "/v1/users/:id/timeline"];
+/** An app has no use for these, so any token that asks is staff's. */
+const STAFF_ROUTES = ["/v1/trace/:key", "/v1/users/:id/timeline", "/v1/staff/entries"];
 /** An open page asks again every few seconds, and that is still one look. */
 const SAME_LOOK_MS = 60_000;
 const MOST_REMEMBERED = 10_000;

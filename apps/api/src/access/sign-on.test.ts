@@ -125,17 +125,21 @@ test("a new key works at once, and a withdrawn one stops", async () => {
   expect((await call(api, first)).status).toBe(200);
 
   await issuer.rotate();
+  const asked = issuer.requests();
   site.context.jump(MINUTE_MS);
+  await expect.poll(issuer.requests).toBe(asked + 2);
   await expect.poll(async () => (await call(api, first)).status).toBe(401);
 });
 
 test("while the issuer is down the API starts, and static tokens and the keys that it has go on working", async () => {
   const { site, issuer, api } = await signOn();
   const ann = await issuer.tokenFor(ANN);
-  issuer.answerWith(() => {});
+  issuer.answerWith((request) => request.destroy());
   site.context.jump(30 * MINUTE_MS);
+  await expect.poll(() => site.context.lines.at(-1)?.msg).toContain("OIDC_ISSUER gives no keys");
   expect((await call(api, ann)).status).toBe(200);
 
+  issuer.answerWith(() => {});
   const started = await apiOf(site);
   expect((await call(started, TOKENS.support, "events", adjustment("a"))).status).toBe(201);
   expect((await call(started, "a-secret-that-was-never-listed")).status).toBe(401);

@@ -17,6 +17,7 @@ type AccessSettings = SettingsOf<typeof ACCESS_SETTINGS>;
 
 /** How long a key that the issuer has withdrawn goes on working. */
 const RENEW_KEYS_AFTER_MS = 60_000;
+const LOOK_AT_CLOCK_MS = 1_000;
 /** An issuer whose clock is ahead makes tokens that are not valid yet. */
 const CLOCK_AHEAD_SECONDS = 60;
 const MOST_REMEMBERED = 10_000;
@@ -41,14 +42,20 @@ interface Verified {
 export class SignOn {
   /** By the token's digest, since checking a signature costs more than reading a balance. */
   private readonly verified = new Map<string, Verified>();
-  private renewAt: number;
+  private readonly renewing: NodeJS.Timeout;
 
   private constructor(
     private readonly issuer: Issuer,
     private readonly settings: AccessSettings,
     private readonly clock: Context["clock"],
   ) {
-    this.renewAt = clock() + RENEW_KEYS_AFTER_MS;
+    let renewedAt = clock();
+    this.renewing = setInterval(() => {
+      if (Math.abs(clock() - renewedAt) < RENEW_KEYS_AFTER_MS) return;
+      renewedAt = clock();
+      // The issuer logs its own outage, and the keys in hand serve meanwhile.
+      issuer.ask().catch(() => {});
+    }, LOOK_AT_CLOCK_MS).unref();
   }
 
   /** Undefined without `OIDC_ISSUER`. It opens while the issuer is down, so that checkouts do not depend on that. */
@@ -63,12 +70,6 @@ export class SignOn {
 
   /** Throws a 401, or a 503 if only the issuer could tell and it does not answer. */
   async callerOf(token: string, digest: Buffer): Promise<Caller> {
-    const now = this.clock();
-    if (now >= this.renewAt) {
-      this.renewAt = now + RENEW_KEYS_AFTER_MS;
-      // The issuer logs its own outage, and the keys in hand serve meanwhile.
-      this.issuer.ask().catch(() => {});
-    }
     const key = digest.toString("latin1");
     let found = this.verified.get(key);
     if (!found || found.by !== this.issuer.known) {
@@ -76,8 +77,12 @@ export class SignOn {
       if (this.verified.size >= MOST_REMEMBERED) this.verified.clear();
       this.verified.set(key, found);
     }
-    if (now >= found.expiresAt) throw expired();
+    if (this.clock() >= found.expiresAt) throw expired();
     return found.caller;
+  }
+
+  close(): void {
+    clearInterval(this.renewing);
   }
 
   private async verify(token: string): Promise<Verified> {

@@ -37,7 +37,7 @@ const figures = z
   })
   .meta({ id: "StaffFigures" });
 
-export const staffRoutes: Routes = async (app, { parts: { reportsDb, settings } }) => {
+export const staffRoutes: Routes = async (app, { parts: { reportsDb, settings, logLook } }) => {
   const tags = ["staff"];
 
   app.get(
@@ -77,6 +77,10 @@ export const staffRoutes: Routes = async (app, { parts: { reportsDb, settings } 
         },
       },
     },
-    ({ query }) => staffEntries(reportsDb, query, settings.TIME_ZONE),
+    async (request) => {
+      const found = await staffEntries(reportsDb, request.query, settings.TIME_ZONE);
+      for (const { userId } of found.timeline) if (userId) logLook(request, userId);
+      return found;
+    },
   );
 };

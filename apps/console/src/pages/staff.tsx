@@ -94,7 +94,7 @@ function Period({ filter }: { filter: Filter }): ReactNode {
               facts={FIGURES.map((name) => [words.figures[name], figure(totals, name)])}
             />
           </section>
-          <section className="card stack">
+          <section className="card stack staff-list">
             {days.length === 0 ? (
               <p className="none quiet">{words.nothing}</p>
             ) : isOneLine ? (

@@ -23,6 +23,7 @@ const TONES: Record<TimelineItem["state"], Tone> = {
   discarded: "plain",
 };
 
+const MOVE_NO_POINTS: TimelineItem["type"][] = ["FREEZE", "UNFREEZE"];
 const LINKED_TERMS: Record<string, "search" | "order"> = { inviteeId: "search", refReqId: "order" };
 
 interface Props {
@@ -98,7 +99,7 @@ function Line({ item, known }: { item: TimelineItem; known: Props["known"] }): R
           {formats.time(time)}
         </time>
       </div>
-      <Change item={item} />
+      {!MOVE_NO_POINTS.includes(item.type) && <Change item={item} />}
       <div className="details">
         <Why explanation={explanation}>
           {hasFailed && failureId !== undefined && (
