@@ -78,7 +78,7 @@ test("in Chinese on a dark phone, pages are worded in Chinese and fit the screen
     "#/": ["1 个事件待人工处理"],
     "#/failures": ["幂等键冲突", "事件列表", "#1"],
     "#/failures?status=discarded": ["没有已丢弃的事件"],
-    "#/failures/1": ["消息原文", "已被另一个不同的事件使用：CHARGING"],
+    "#/failures/1": ["消息原文", "已被另一个不同的事件使用：充电，金额"],
     "#/failures/2": ["未找到"],
     "#/search?q=u": [
       "按规则“bonus”获得 30 积分。原为 40 积分，受每日上限限制。",

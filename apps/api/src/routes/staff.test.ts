@@ -65,6 +65,7 @@ test("changes by hand are listed by person and day of TIME_ZONE, with totals, a 
       next: null,
     },
   );
+  expect(site.context.lines.at(-1)).toMatchObject({ msg: "looked at a user", actor: "readr", userId: "u" });
 });
 
 test.each([
