@@ -21,6 +21,7 @@ import { staffList } from "./measures/staff.js";
 import { statement } from "./measures/statement.js";
 import { TIMERS_PER_SECOND, timerLateness, timersAmidDelayedEvents } from "./measures/timers.js";
 import { baseline, type Contender, PRODUCT } from "./rig/contenders.js";
+import { type Crowd, previews, slowClients, traces } from "./rig/crowds.js";
 import { classicApi, PRODUCT_API, SIGNED_ON_API } from "./rig/http.js";
 import type { Rig } from "./rig/rig.js";
 import type { OutboxPlace } from "./rig/services.js";
@@ -51,6 +52,9 @@ export const SCENARIO_NAMES = [
   "four-consumers",
   "checkout",
   "classic-checkout",
+  "beside-previews",
+  "beside-traces",
+  "beside-slow-clients",
   "balance",
   "checkout-jwt",
   "balance-jwt",
@@ -96,6 +100,7 @@ export type ScenarioName = (typeof SCENARIO_NAMES)[number];
 /** Only their peak memory or size matters, and it varies little; or their data takes minutes to build. */
 export const MEASURED_ONCE: ScenarioName[] = [
   "disk",
+  "beside-previews",
   "outbox-sustained",
   "notices",
   "report",
@@ -134,6 +139,8 @@ export function scenarios(
   const product = (changes?: Partial<Drain>) => draining(PRODUCT, PRODUCT_EVENTS, changes);
   const paced = (contender: Contender) => (rig: Rig) =>
     latency(rig, contender, population, scaled(PACED_SECONDS * EVENTS_PER_SECOND));
+  const checkoutsBeside = (crowd?: Crowd) => (rig: Rig) =>
+    checkouts(rig, PRODUCT_API, population, scaled(60_000), crowd);
   const outbox = (place: OutboxPlace) => (rig: Rig) => drainOutbox(rig, place, population, scaled(100_000));
   const idleOutbox = (place: OutboxPlace) => (rig: Rig) =>
     outboxLatency(rig, place, population, scaled(PACED_SECONDS * IDLE_PER_SECOND));
@@ -170,9 +177,12 @@ export function scenarios(
     "classic-hot": draining(baseline("classic", tuning["classic-hot"]), 7_000, { workload: hotUserAdds }),
     "one-consumer": draining(PRODUCT, SHARED_EVENTS, { population: fewUsers }),
     "four-consumers": draining(PRODUCT, SHARED_EVENTS, { population: fewUsers, workers: 4 }),
-    checkout: (rig) => checkouts(rig, PRODUCT_API, population, scaled(60_000)),
+    checkout: checkoutsBeside(),
     "classic-checkout": (rig) =>
       checkouts(rig, classicApi(tuning["classic-checkout"]), population, scaled(16_000)),
+    "beside-previews": checkoutsBeside(previews(scaled(2_000_000))),
+    "beside-traces": checkoutsBeside(traces(200)),
+    "beside-slow-clients": checkoutsBeside(slowClients(1_000)),
     balance: (rig) => balanceReads(rig, PRODUCT_API, population, scaled(80_000)),
     "checkout-jwt": (rig) => checkouts(rig, SIGNED_ON_API, population, scaled(60_000)),
     "balance-jwt": (rig) => balanceReads(rig, SIGNED_ON_API, population, scaled(80_000)),

@@ -39,6 +39,22 @@ const outbox = (place: OutboxPlace, where: string): Target[] => [
     limit: ["at most", 40],
   },
 ];
+const beside = (crowd: string, scenario: ScenarioName): Target[] => [
+  {
+    measure: `checkouts beside ${crowd}, p99`,
+    scenario,
+    figure: "p99Ms",
+    against: ["checkout"],
+    limit: ["at most", 3],
+  },
+  {
+    measure: "the API's memory meanwhile",
+    scenario,
+    figure: "peakMb",
+    limit: ["under", 512],
+    everyRound: true,
+  },
+];
 const worst = (measure: string, scenario: ScenarioName, underMs: number): Target => ({
   measure,
   scenario,
@@ -97,6 +113,9 @@ export const TARGETS: Target[] = [
   ...longAccount("-dates", "100,000 expiry dates"),
   rate("four consumers on one queue, 10,000 users", "four-consumers", 0.8, "one-consumer"),
   rate("checkouts over HTTP, 64 clients", "checkout", 2, "classic-checkout"),
+  ...beside("previews of two million rows", "beside-previews"),
+  ...beside("200 traces at once", "beside-traces"),
+  ...beside("1,000 clients that read or write slowly", "beside-slow-clients"),
   rate("balance reads over HTTP, 64 clients", "balance", 1, "checkout"),
   rate("checkouts under a JWT", "checkout-jwt", 2, "classic-checkout"),
   rate("balance reads under a JWT", "balance-jwt", 1, "checkout"),

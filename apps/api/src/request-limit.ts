@@ -9,6 +9,8 @@ export const MOST_REQUESTS = 1_000;
 const MOST_BODY_BYTES = { events: 64 * 1024 * 1024, others: 16 * 1024 * 1024 };
 /** These read hundreds of stored messages of up to 64 KiB each, many rules files, or the ids of many rows. */
 const HEAVY_ROUTES = /^\/v1\/(failures|trace|staff|rules\/versions|users\/:\w+\/(account|timeline))/;
+/** Each keeps one of PostgreSQL's cores busy for up to a second, so they also take turns among themselves. */
+const PREVIEW_ROUTE = "/v1/failures/preview";
 /** One token never has every turn. */
 const HEAVY_AT_ONCE = { perToken: 3, inAll: 4 };
 
@@ -33,6 +35,7 @@ export function limitRequests(v1: FastifyInstance): void {
   const events = newLane(MOST_BODY_BYTES.events);
   const others = new Map<string, Lane>();
   const heavy = pLimit(HEAVY_AT_ONCE.inAll);
+  const previews = pLimit(1);
   const places = new WeakMap<FastifyRequest, Lane>();
 
   function enter(request: FastifyRequest, isEvent: boolean): Lane {
@@ -63,8 +66,10 @@ export function limitRequests(v1: FastifyInstance): void {
       const lane = enter(request, isEvent);
       const handle = async (): Promise<unknown> => handler.call(this, request, reply);
       const handleIfWanted = (): unknown => (request.socket.destroyed ? void reply.hijack() : handle());
+      const inTurn = (): Promise<unknown> => heavy(handleIfWanted);
       try {
-        return await (isHeavy ? lane.heavy(() => heavy(handleIfWanted)) : handle());
+        if (!isHeavy) return await handle();
+        return await lane.heavy(() => (route.url === PREVIEW_ROUTE ? previews(inTurn) : inTurn()));
       } finally {
         leave(request);
       }

@@ -102,3 +102,22 @@ test("a token with too many requests in flight is turned away, and neither anoth
   for (const socket of sockets) socket.destroy();
   await expect.poll(async () => (await api.get("failures/actions")).status).toBe(200);
 });
+
+test("previews take turns, and leave room for other reads of the failures", async () => {
+  const site = await createSite();
+  const api = await apiOf(site);
+  const answers = await site.db.transaction(async (tx) => {
+    await tx.query("LOCK retry_message");
+    const waiting = async () =>
+      (await tx.query("SELECT FROM pg_locks WHERE relation = 'retry_message'::regclass AND NOT granted"))
+        .length;
+    const previews = times(3, () =>
+      api.post("failures/preview", { action: "replay", all: true }, TOKENS.read),
+    );
+    await expect.poll(waiting).toBe(1);
+    const other = api.get("failures/1", TOKENS.operate);
+    await expect.poll(waiting).toBe(2);
+    return [...previews, other];
+  });
+  expect((await Promise.all(answers)).map(({ status }) => status)).toEqual([200, 200, 200, 404]);
+});

@@ -11,7 +11,10 @@ const { label } = createDecoder({ TYPE_CODES: { ADD: Number.NaN, DEDUCT: Number.
 /** The events under `key` that are known only by their copies, or by outbox rows that no job has read yet. */
 export async function unlabelledItems(db: Database, key: string): Promise<TimelineItem[]> {
   const found = await findUnlabelled(db, key);
-  const items = found.flatMap(({ bytes, actor, createTime, rowId }): TimelineItem[] => {
+  const copied = found.flatMap(({ reqId }) => reqId ?? []);
+  const absent = copied.length > 0 ? await db.transaction((tx) => notTaken(tx, copied)) : new Set();
+  const onTheirWay = found.filter(({ reqId }) => reqId === null || absent.has(reqId));
+  return onTheirWay.flatMap(({ bytes, actor, createTime, rowId }): TimelineItem[] => {
     const subject = subjectUnder(key, bytes, createTime, actor);
     if (!subject) return [];
     const asked = askedIn(bytes);
@@ -26,10 +29,6 @@ export async function unlabelledItems(db: Database, key: string): Promise<Timeli
           },
         ];
   });
-  const copied = items.flatMap(({ basis, reqId }) => (basis.kind === "copy" && reqId) || []);
-  if (copied.length === 0) return items;
-  const absent = await db.transaction((tx) => notTaken(tx, copied));
-  return items.filter(({ basis, reqId }) => basis.kind !== "copy" || !reqId || absent.has(reqId));
 }
 
 export interface UnreadOutbox {

@@ -1,6 +1,6 @@
 import type { Database } from "@points-ledger/postgres";
 import { desc, inArray, type SQL, sql } from "drizzle-orm";
-import { ERROR_KEY } from "./error-key.js";
+import { ERROR_KEY, ERROR_PATTERN } from "./error-key.js";
 import { retryMessage } from "./schema.js";
 import { STAKE, type Stake } from "./summary.js";
 
@@ -32,7 +32,7 @@ export async function groupByError(db: Database, where: SQL | undefined): Promis
     })
     .from(retryMessage)
     .where(where)
-    .groupBy(sql`1`)
+    .groupBy(sql.raw(ERROR_PATTERN))
     .orderBy(desc(STAKE.rows), sql`1`)
     .limit(MOST_GROUPS);
   const examples = await db.orm

@@ -7,6 +7,8 @@ export interface Unlabelled {
   bytes: Buffer;
   createTime: Date;
   actor: string | null;
+  /** Of a copy. A fired timer's is not in its message. */
+  reqId: string | null;
   /** Its row of `retry_message`, which was inserted with only `content` and has not been tried. Null for a copy. */
   rowId: number | null;
 }
@@ -28,12 +30,12 @@ export function findUnlabelled(db: Sql, key: string): Promise<Unlabelled[]> {
   const mentionsKey = `position(convert_to($1, 'UTF8') IN bytes) > 0
     AND EXISTS (SELECT FROM unnest($2::bytea[]) AS spelling WHERE position(spelling IN bytes) > 0)`;
   return db.query(
-    `(SELECT bytes, actor, create_time AS "createTime", NULL::bigint AS "rowId"
+    `(SELECT bytes, actor, req_id AS "reqId", create_time AS "createTime", NULL::bigint AS "rowId"
       FROM (SELECT *, sum(cardinality(message_times)) OVER (ORDER BY create_time DESC) AS newer
             FROM message_copy WHERE receipt_time IS NULL) AS copy, unnest(messages, req_ids) AS one (bytes, req_id)
       WHERE (newer <= ${MOST_SEARCHED} OR $1 = ANY(req_ids)) AND (req_id = $1 OR ${mentionsKey}) LIMIT ${MOST_FOUND})
      UNION ALL
-     (SELECT bytes, actor, create_time, id FROM (
+     (SELECT bytes, actor, NULL, create_time, id FROM (
         SELECT id, actor, create_time, ${SENDABLE_BYTES} AS bytes FROM retry_message
         WHERE ${statusIs("pending")} AND reason IS NULL AND req_id IS NULL ORDER BY id DESC LIMIT ${MOST_SEARCHED}) AS row
       WHERE ${mentionsKey} LIMIT ${MOST_FOUND})`,

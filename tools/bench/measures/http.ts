@@ -1,5 +1,7 @@
 import { startCpuClock } from "../rig/cpu.js";
+import type { Crowd } from "../rig/crowds.js";
 import { type Api, CLIENTS, type HttpContender, openApi } from "../rig/http.js";
+import { watchMemory } from "../rig/memory.js";
 import { keepInFlight } from "../rig/pacing.js";
 import type { Rig } from "../rig/rig.js";
 import { PRODUCT_SCHEMA } from "../rig/schemas.js";
@@ -41,13 +43,21 @@ export async function checkouts(
   contender: HttpContender,
   population: Population,
   count: number,
+  crowd?: Crowd,
 ): Promise<Sample> {
   const { url, client } = await rig.databases.fresh(contender.schema, population);
+  await crowd?.prepare(client);
   const expected = new Expectation(population);
   const bodies = Array.from(spreadCheckouts(count, expected), (event) => JSON.stringify(event));
   await client.query("CHECKPOINT");
   const api = await openApi(rig, contender, url);
-  const sample = await timeClients(api, bodies, (body) => api.ask("/v1/events", body));
+  const peakMb = watchMemory(api.worker.pid);
+  const stopping = new AbortController();
+  const [times] = await Promise.all([
+    timeClients(api, bodies, (body) => api.ask("/v1/events", body)).finally(() => stopping.abort()),
+    crowd?.press(api.port, stopping.signal),
+  ]);
+  const sample = { ...times, peakMb: peakMb() };
   await api.stop();
   await checkBalances(client, contender.schema, expected);
   return sample;

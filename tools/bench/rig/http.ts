@@ -8,6 +8,11 @@ import { startRole, startScript, type Worker } from "./worker.js";
 
 export const CLIENTS = 64;
 const SECRET = randomBytes(24).toString("hex");
+const READER_SECRET = randomBytes(24).toString("hex");
+export const READER_HEADERS = {
+  authorization: `Bearer ${READER_SECRET}`,
+  "content-type": "application/json",
+};
 
 /** A way to serve checkouts. */
 export interface HttpContender {
@@ -20,7 +25,7 @@ const productApi = (role: "spend" | "write"): HttpContender => ({
   schema: PRODUCT_SCHEMA,
   start: (rig, databaseUrl, port) =>
     startRole(rig, "api", databaseUrl, {
-      API_TOKENS: `bench:${role}:${SECRET}`,
+      API_TOKENS: `bench:${role}:${SECRET},reader:read:${READER_SECRET}`,
       API_LISTEN: `127.0.0.1:${port}`,
     }),
 });
@@ -61,6 +66,7 @@ export function classicApi(tuning: Tuning): HttpContender {
 
 export interface Api {
   worker: Worker;
+  port: number;
   /** A GET, or with a body a POST. It throws unless the answer is 200, or to a POST 201. */
   ask<Answer>(path: string, body?: string): Promise<Answer>;
   stop(): Promise<void>;
@@ -79,6 +85,7 @@ export async function openApi(rig: Rig, contender: HttpContender, databaseUrl: s
   let asked = 0;
   return {
     worker,
+    port,
     async ask(path, body) {
       const headers = headersOf[asked++ % headersOf.length];
       const answer = await pool.request({ path, method: body ? "POST" : "GET", headers, body });

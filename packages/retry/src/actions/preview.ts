@@ -71,12 +71,14 @@ export async function stillAsShown(db: Database, rows: Shown[]): Promise<Shown[]
 async function readVersions(db: Database, ids: number[], where?: SQL): Promise<Shown[]> {
   const pages: Shown[][] = [];
   for (let start = 0; start < ids.length; start += BULK_PAGE) {
-    const page = db.orm
-      .select({ id: retryMessage.id, version: sql.raw(ROW_VERSION).mapWith(Number) })
+    // As one value: to decode a row for each would hold up the process's other work.
+    const [page] = await db.orm
+      .select({
+        pairs: sql<[number, number][] | null>`json_agg(ARRAY[id, ${sql.raw(ROW_VERSION)}] ORDER BY id)`,
+      })
       .from(retryMessage)
-      .where(and(idIn(ids.slice(start, start + BULK_PAGE)), where))
-      .orderBy(retryMessage.id);
-    pages.push(await page);
+      .where(and(idIn(ids.slice(start, start + BULK_PAGE)), where));
+    pages.push((page?.pairs ?? []).map(([id, version]) => ({ id, version })));
   }
   return pages.flat();
 }
