@@ -1,6 +1,6 @@
 import { epochMs, type Sql } from "@points-ledger/postgres";
 import type { RoleName, RoleReport } from "./readiness.js";
-import type { Spelt } from "./recorded-settings.js";
+import type { SettingTexts } from "./recorded-settings.js";
 
 export const BEAT_EVERY_MS = 1_000;
 /** A role counts as live until it has missed ten beats. */
@@ -14,7 +14,7 @@ export interface Heartbeat {
   role: RoleName;
   startTime: number;
   seenTime: number;
-  settings: Spelt & { AMQP_CHANGES_EXCHANGE?: string };
+  settings: SettingTexts & { AMQP_CHANGES_EXCHANGE?: string };
   report: RoleReport;
 }
 

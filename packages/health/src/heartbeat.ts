@@ -25,7 +25,7 @@ const WATCH_EVERY_MS = 250;
 /** A row that is left behind only shows as silent, so a shutdown does not wait long to mark it. */
 const LEAVE_WITHIN_MS = 1_000;
 
-export interface Beating {
+export interface HeartbeatLoop {
   /** Rejects if a recorded setting has changed under this process, which must then end at once. */
   contradicted: Promise<never>;
   /** Beats at once. */
@@ -39,7 +39,7 @@ export async function startHeartbeat(
   db: Database,
   readiness: Readiness,
   settings: Heartbeat["settings"],
-): Promise<Beating> {
+): Promise<HeartbeatLoop> {
   const [process, startTime] = [randomUUID(), clock()];
   let contradict: (error: UsageError) => void;
   const contradicted = new Promise<never>((_, reject) => {

@@ -7,19 +7,19 @@ export type RecordedName = (typeof RECORDED_SETTINGS)[number];
 export type RecordedSettings = SettingsOf<typeof RECORDED_SETTINGS>;
 
 /** The values as a user would write them. */
-export type Spelt = Partial<Record<RecordedName, string>>;
+export type SettingTexts = Partial<Record<RecordedName, string>>;
 
-export function spell({ TIME_ZONE, TYPE_CODES: codes }: Partial<RecordedSettings>): Spelt {
+export function spell({ TIME_ZONE, TYPE_CODES: codes }: Partial<RecordedSettings>): SettingTexts {
   return { TIME_ZONE, TYPE_CODES: codes && `ADD:${codes.ADD},DEDUCT:${codes.DEDUCT}` };
 }
 
-export async function readRecorded(db: Sql): Promise<Spelt> {
+export async function readRecorded(db: Sql): Promise<SettingTexts> {
   const rows = await db.query<{ name: string; value: string }>("SELECT name, value FROM point_setting");
   return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
 }
 
 /** Records those that have no value yet, and gives all that are recorded. */
-export async function recordMissing(tx: Sql, { TIME_ZONE, TYPE_CODES }: Spelt): Promise<Spelt> {
+export async function recordMissing(tx: Sql, { TIME_ZONE, TYPE_CODES }: SettingTexts): Promise<SettingTexts> {
   const recorded = await readRecorded(tx);
   const missing = Object.entries({ TIME_ZONE, TYPE_CODES }).filter(
     ([name, value]) => value && !(name in recorded),
@@ -49,7 +49,7 @@ export async function adoptRecorded(db: Database, source: SettingSource): Promis
 }
 
 /** A setting that is not set has the recorded value. Throws if one is set to another. */
-export function withRecorded(source: SettingSource, recorded: Spelt): RecordedSettings {
+export function withRecorded(source: SettingSource, recorded: SettingTexts): RecordedSettings {
   const own = spell(readSettings(source, RECORDED_SETTINGS));
   for (const name of RECORDED_SETTINGS) {
     if (source[name]?.trim() && differ(name, own, recorded)) {
@@ -63,7 +63,7 @@ export function withRecorded(source: SettingSource, recorded: Spelt): RecordedSe
 }
 
 /** Both have the setting, with different meanings. */
-export function differ(name: RecordedName, ours: Spelt, theirs: Spelt): boolean {
+export function differ(name: RecordedName, ours: SettingTexts, theirs: SettingTexts): boolean {
   const [one, other] = [ours[name], theirs[name]];
   if (!one || !other || one === other) return false;
   return name !== "TIME_ZONE" || canonicalZone(one) !== canonicalZone(other);

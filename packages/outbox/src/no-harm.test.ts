@@ -5,7 +5,7 @@ import { type Server, startMariaDb, startPgBouncer } from "@points-ledger/test-k
 import { EXISTING_TABLE, mySqlService, postgresService } from "@points-ledger/test-kit/services";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { readAddresses, searchOutbox } from "./index.js";
-import { Connection } from "./mysql/connection.js";
+import { MySqlConnection } from "./mysql/connection.js";
 import { deploy } from "./testing/deployment.js";
 import { delayingConfirms, recording } from "./testing/proxies.js";
 
@@ -71,7 +71,7 @@ test("behind a locked table it is the server that gives up, through a pooler too
 });
 
 test("MySQL ends a statement that runs too long by itself", async () => {
-  const connection = await Connection.open(readAddresses([mariaDb.url])[0]);
+  const connection = await MySqlConnection.open(readAddresses([mariaDb.url])[0]);
   onTestFinished(() => connection.close());
   await expect(connection.query("SELECT 1 FROM mysql.user WHERE SLEEP(60)")).rejects.toThrow("interrupted");
 });

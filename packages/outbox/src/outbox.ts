@@ -16,7 +16,7 @@ export const POLL_MS = 10;
 export const QUIET_UPKEEP_MS = 6_000;
 
 /** A row of a service's `retry_message`. */
-export interface StoredMessage extends Envelope {
+export interface OutboxRow extends Envelope {
   id: string;
   /** Null if its `content` is. */
   bytes: Buffer | null;
@@ -34,7 +34,7 @@ export interface Waiting {
 export interface Receiver {
   /** How long `takeUnsent` may take. */
   leaseMs: number;
-  takeUnsent(rows: StoredMessage[]): Promise<void>;
+  takeUnsent(rows: OutboxRow[]): Promise<void>;
   /** For what the service has sent by itself. */
   takeSent(messages: SentMessage[]): Promise<void>;
   /** Asks the ledger's database for one value. */
@@ -72,11 +72,11 @@ export function fittingIds(rows: SizedRow[]): string[] {
 }
 
 /** A row with no content fails like any unreadable message, so what stands in for it says where to look. */
-export function contentOf({ id, bytes }: StoredMessage, outbox: string): Buffer {
+export function contentOf({ id, bytes }: OutboxRow, outbox: string): Buffer {
   return bytes?.length ? bytes : Buffer.from(`row ${id} of retry_message in ${outbox} has no content`);
 }
 
 /** A time in the future was written in another zone than we take it for. */
-export function timeOf({ timestamp }: StoredMessage, now: number): number {
+export function timeOf({ timestamp }: OutboxRow, now: number): number {
   return Math.min(timestamp ?? now, now);
 }

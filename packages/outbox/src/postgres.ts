@@ -14,11 +14,11 @@ import {
   MOST_CONTENT_BYTES,
   MOST_COUNTED,
   type Outbox,
+  type OutboxRow,
   PAGE_BYTES,
   PAGE_ROWS,
   POLL_MS,
   type Receiver,
-  type StoredMessage,
   type Waiting,
 } from "./outbox.js";
 
@@ -145,7 +145,7 @@ export class PostgresOutbox implements Outbox {
     if (due.length === 0) return POLL_MS;
 
     const lease = randomUUID();
-    const rows = await this.db.query<StoredMessage>(CLAIM_PAGE, [lease, this.receiver.leaseMs]);
+    const rows = await this.db.query<OutboxRow>(CLAIM_PAGE, [lease, this.receiver.leaseMs]);
     if (rows.length === 0) return POLL_MS;
     const ids = rows.sort((a, b) => Number(a.id) - Number(b.id)).map(({ id }) => id);
     await this.receiver.takeUnsent(rows).catch(async (error) => {

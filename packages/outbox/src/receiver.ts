@@ -7,7 +7,7 @@ import { contentOf, type Receiver, timeOf } from "./outbox.js";
 const SLOW_CONFIRM_MS = 1_000;
 
 /** What the retry job lends to the relays. */
-export interface Ledger extends Sender {
+export interface RelayParts extends Sender {
   settings: Sender["settings"] & Pick<Settings, "RETRY_LIMIT">;
   label(bytes: Buffer): Labels;
 }
@@ -30,7 +30,11 @@ export interface LedgerReceiver extends Receiver {
  * Publishes first, and then commits what the broker confirmed as copies, hundreds to a row. Only what it did not confirm
  * gets a row of `retry_message`. A crash at any point costs duplicates, which the ledger drops.
  */
-export function receiverFor(ledger: Ledger, outbox: string, took: (rows: number) => void): LedgerReceiver {
+export function receiverFor(
+  ledger: RelayParts,
+  outbox: string,
+  took: (rows: number) => void,
+): LedgerReceiver {
   const { db, log, clock, publisher, settings } = ledger;
   /** While commits fail, the same page comes again and again. Publishing it each time would flood the queue. */
   let commitsWork = true;

@@ -10,7 +10,7 @@ import type { Address } from "./address.js";
 import { MySqlOutbox } from "./mysql/outbox.js";
 import { type Outbox, QUIET_UPKEEP_MS, type Waiting } from "./outbox.js";
 import { PostgresOutbox } from "./postgres.js";
-import { type Ledger, LedgerError, receiverFor } from "./receiver.js";
+import { LedgerError, type RelayParts, receiverFor } from "./receiver.js";
 
 /** With nothing to take for this long, an outbox is quiet, and is polled less often. */
 const QUIET_AFTER_MS = 9_000;
@@ -27,7 +27,7 @@ export interface Relays {
 }
 
 /** Each outbox has its own loops and connections, so one that is down or slow holds up no other. */
-export function startRelays(ledger: Ledger, metrics: Registry, addresses: Address[]): Relays {
+export function startRelays(ledger: RelayParts, metrics: Registry, addresses: Address[]): Relays {
   const taken = new Counter({
     name: "points_outbox_taken_total",
     help: "Rows taken from a service's database",
@@ -71,7 +71,7 @@ export function startRelays(ledger: Ledger, metrics: Registry, addresses: Addres
 }
 
 function startRelay(
-  ledger: Ledger,
+  ledger: RelayParts,
   address: Address,
   count: (rows: number) => void,
 ): { status(): OutboxStatus; stop(): Promise<void> } {

@@ -8,11 +8,11 @@ import {
 } from "@points-ledger/retry";
 import type { Clock } from "@points-ledger/runtime";
 import type { Address, MySqlAddress } from "./address.js";
-import { Connection } from "./mysql/connection.js";
+import { MySqlConnection } from "./mysql/connection.js";
 import { START, Table } from "./mysql/table.js";
-import { contentOf, fittingIds, type StoredMessage, timeOf } from "./outbox.js";
+import { contentOf, fittingIds, type OutboxRow, timeOf } from "./outbox.js";
 
-type Taken = SentMessage & { reqId: string | null; timestamp: number };
+type TakenMessage = SentMessage & { reqId: string | null; timestamp: number };
 
 /**
  * Looks up in the ledger whatever was sent or taken from an outbox at or after `since`, and gives what is missing a row in
@@ -25,12 +25,12 @@ export async function* resendFromOutbox(
   since: number,
   clock: Clock,
 ): AsyncGenerator<ResentPage> {
-  function asTaken(row: StoredMessage): Taken {
+  function asTaken(row: OutboxRow): TakenMessage {
     const bytes = contentOf(row, address.name);
     return { ...row, bytes, reqId: parts.label(bytes).reqId ?? null, timestamp: timeOf(row, clock()) };
   }
   if (address.kind === "mysql") {
-    const compare = (messages: Taken[]) => ledger.transaction((tx) => parts.compare(tx, messages));
+    const compare = (messages: TakenMessage[]) => ledger.transaction((tx) => parts.compare(tx, messages));
     for await (const messages of keptInMySql(address, since, asTaken, compare)) {
       const lost = await ledger.transaction((tx) => recoverLost(tx, parts, messages, clock()));
       yield { lookedUp: messages.length, missing: lost.length };
@@ -57,10 +57,10 @@ export async function* resendFromOutbox(
 async function* keptInMySql(
   address: MySqlAddress,
   since: number,
-  asTaken: (row: StoredMessage) => Taken,
-  compare: (messages: Taken[]) => ReturnType<ReceiptParts["compare"]>,
+  asTaken: (row: OutboxRow) => TakenMessage,
+  compare: (messages: TakenMessage[]) => ReturnType<ReceiptParts["compare"]>,
 ): AsyncGenerator<SentMessage[]> {
-  const connection = await Connection.open(address, { patient: true });
+  const connection = await MySqlConnection.open(address, { patient: true });
   try {
     const table = await Table.on(connection, address);
     let ledgerHadBegun = false;

@@ -3,7 +3,7 @@ import { findUnlabelled, statusIs } from "@points-ledger/retry";
 import { describeError, within } from "@points-ledger/runtime";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Address, MySqlAddress } from "./address.js";
-import { Connection } from "./mysql/connection.js";
+import { MySqlConnection } from "./mysql/connection.js";
 import { Table } from "./mysql/table.js";
 import { MOST_FOUND } from "./outbox.js";
 
@@ -70,7 +70,7 @@ export async function searchOutbox(address: Address, key: string): Promise<Searc
 }
 
 async function mySqlSearcher(address: MySqlAddress): Promise<Searcher> {
-  const connection = await Connection.open(address);
+  const connection = await MySqlConnection.open(address);
   let table: Table | undefined;
   return {
     async find(key) {

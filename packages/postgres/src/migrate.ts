@@ -37,7 +37,7 @@ export function migrate(
       await pause(LOCK_POLL_MS);
     await tx.query(`CREATE TABLE IF NOT EXISTS point_migration (
       table_set text, step int, create_time timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (table_set, step))`);
-    const missing = missingSteps(folder, sets, await tx.query<Step>(APPLIED_STEPS));
+    const missing = missingSteps(folder, sets, await tx.query<MigrationStep>(APPLIED_STEPS));
     for (const { set, step, statements } of missing) {
       for (const statement of statements) {
         const [, name] = STEP_IN_CODE.exec(statement) ?? [];
@@ -50,7 +50,7 @@ export function migrate(
 }
 
 export async function assertMigrated(db: Database, folder: string, sets: TableSet[]): Promise<void> {
-  const applied = await db.query<Step>(APPLIED_STEPS).catch((error) => {
+  const applied = await db.query<MigrationStep>(APPLIED_STEPS).catch((error) => {
     if (sqlState(error) === UNDEFINED_TABLE) return [];
     const refusal = refusalOf(error);
     throw refusal ? new UsageError(`DATABASE_URL: ${refusal}`) : error;
@@ -59,7 +59,7 @@ export async function assertMigrated(db: Database, folder: string, sets: TableSe
     throw new Error("the database has not been migrated to this version: run `points migrate`");
   }
   const known = missingSteps(folder, sets, []);
-  const isKnown = (done: Step): boolean =>
+  const isKnown = (done: MigrationStep): boolean =>
     known.some(({ set, step }) => set === done.set && step === done.step);
   if (!sets.every((set) => applied.some((done) => done.set === set && isKnown(done))))
     throw new Error("the database has been migrated by a later version, which this one cannot work with");
@@ -74,7 +74,7 @@ export function relationsOf(folder: string, sets: TableSet[]): string[] {
   return [...created].map(([, name]) => name as string);
 }
 
-interface Step {
+interface MigrationStep {
   set: string;
   step: number;
 }
@@ -90,8 +90,8 @@ const APPLIED_STEPS = `SELECT replace(table_set, '${SUFFIX}', '') AS set, step F
 function missingSteps(
   folder: string,
   sets: TableSet[],
-  applied: Step[],
-): (Step & { statements: string[] })[] {
+  applied: MigrationStep[],
+): (MigrationStep & { statements: string[] })[] {
   return sets
     .flatMap((set) =>
       readMigrationFiles({ migrationsFolder: join(folder, set) }).map(({ sql }, step) => ({

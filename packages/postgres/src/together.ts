@@ -1,6 +1,6 @@
 import { type Prepared, prepared, type Sql } from "./statement.js";
 
-interface Part {
+interface JoinedStatement {
   statement: Prepared;
   values: unknown[];
   resolve(rows: Promise<unknown[]>): void;
@@ -27,10 +27,10 @@ export function writeTogether<T>(tx: Sql, start: (sql: Sql) => T): T {
 }
 
 function together<T>(tx: Sql, start: (sql: Sql) => T, resultOf: (part: string) => string): T {
-  const parts: Part[] = [];
+  const parts: JoinedStatement[] = [];
   const started = start({
     query: (statement, values = []) =>
-      new Promise((resolve) => parts.push({ statement, values, resolve } as Part)),
+      new Promise((resolve) => parts.push({ statement, values, resolve } as JoinedStatement)),
   });
   if (parts.length === 0) return started;
 
@@ -45,7 +45,7 @@ function together<T>(tx: Sql, start: (sql: Sql) => T, resultOf: (part: string) =
   return started;
 }
 
-function merge(parts: Part[], resultOf: (part: string) => string): Prepared {
+function merge(parts: JoinedStatement[], resultOf: (part: string) => string): Prepared {
   let parameters = 0;
   const definitions = parts.map(({ statement, values }, index) => {
     const renumbered = statement.text.replace(TOKEN, (token) =>

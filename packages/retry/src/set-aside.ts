@@ -22,7 +22,7 @@ export interface Unapplied {
 
 type Row = StoredRow & { hash: string };
 type EarlierSending = StoredRow & { laterId: number; laterHash: string };
-type Change = Unapplied & { hash: string; step: Step; now: number };
+type FailedStep = Unapplied & { hash: string; step: Step; now: number };
 
 /**
  * Gives each message one row and one count, however often it comes round. Call it in the transaction that decided
@@ -39,8 +39,8 @@ export async function setAside(
     messages.map((message) => [createHash("sha256").update(message.bytes).digest("hex"), message]),
   );
   const rows = await lockRows(tx, byHash);
-  const created: (NewRow & Change)[] = [];
-  const changed: (Change & { id: number })[] = [];
+  const created: (NewRow & FailedStep)[] = [];
+  const changed: (FailedStep & { id: number })[] = [];
   for (const [hash, message] of byHash) {
     const row = rows.get(hash);
     const step = next(row ?? newRow(RETRY_LIMIT, now), {
@@ -72,7 +72,7 @@ export async function setAside(
 async function carryTriesOver(
   tx: Sql,
   earlier: EarlierSending[],
-  opened: Map<string, Change>,
+  opened: Map<string, FailedStep>,
   now: number,
 ): Promise<void> {
   // Of several, the one that has come furthest is put in last.
@@ -96,7 +96,7 @@ const unstamped = (row: string): string => `regexp_replace(${row}.content, '"occ
  * The open rows that hold the same event as one of these that have just opened, and failed for the same reason. The producer stamps
  * each sending with its own `occurredAt`, so an event that is sent twice is two messages.
  */
-const lockEarlierSendings = bulk<Change, EarlierSending>(
+const lockEarlierSendings = bulk<FailedStep, EarlierSending>(
   { hash: ["bytea", ({ hash }) => Buffer.from(hash, "hex")] },
   `SELECT found.*, (SELECT id FROM retry_message WHERE content_hash = given.hash) AS "laterId",
      encode(given.hash, 'hex') AS "laterHash"
@@ -131,7 +131,7 @@ async function lockRows(tx: Sql, byHash: Map<string, Unapplied>): Promise<Map<st
   return new Map(rows.map((row) => [row.hash, row]));
 }
 
-const updateRows = bulk<Change & { id: number }>(
+const updateRows = bulk<FailedStep & { id: number }>(
   {
     ...labelColumns,
     ...stepColumns,

@@ -7,7 +7,7 @@ import {
   settleFeedBatches,
 } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
-import type { Outlet } from "./outlet.js";
+import type { FeedPublisher } from "./publisher.js";
 import { SendWindow } from "./send-window.js";
 
 /** With one batch more, this bounds the entries in memory, however long the backlog is. */
@@ -22,11 +22,11 @@ export class EntryFeed {
   constructor(private readonly db: Database) {}
 
   /** True if more may be waiting. Throws if the broker took none. */
-  async runOnce(outlet: Outlet, windowNow: () => NoticeWindow): Promise<boolean> {
+  async runOnce(publisher: FeedPublisher, windowNow: () => NoticeWindow): Promise<boolean> {
     if (!(await hasFeedBatches(this.db))) return false;
     const page = this.sending.size;
     const batches = await this.db.transaction(async (tx) => {
-      const claimed = await claimFeedBatches(tx, page, windowNow().now, outlet.leaseMs);
+      const claimed = await claimFeedBatches(tx, page, windowNow().now, publisher.leaseMs);
       const changes = claimed.flatMap(({ changes }) => changes);
       const freed = changes.filter(({ type, point }) => point > 0 && FREEING.includes(type));
       // A window from after the claim, so that it reaches as far as any sweep that could not yet see these entries.
@@ -42,7 +42,7 @@ export class EntryFeed {
 
     const changes = batches.flatMap(({ changes }) => changes);
     const { confirmed, failure } = await this.sending.send(changes, (change) =>
-      outlet.publish(`entry.${change.type}`, change.reqId, change),
+      publisher.publish(`entry.${change.type}`, change.reqId, change),
     );
     const rest = batches.map(({ id, changes }) => ({
       id,

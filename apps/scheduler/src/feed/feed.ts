@@ -4,7 +4,7 @@ import type { Database } from "@points-ledger/postgres";
 import { type Context, type Loop, type SettingsOf, startLoop } from "@points-ledger/runtime";
 import { EntryFeed } from "./entries.js";
 import { ExpiryNotices } from "./notices.js";
-import { Outlet } from "./outlet.js";
+import { FeedPublisher } from "./publisher.js";
 
 export const FEED_SETTINGS = [
   ...PUBLISHER_SETTINGS,
@@ -26,24 +26,24 @@ export async function startFeed(
   const { log } = context;
   const own = settings.AMQP_CHANGES_EXCHANGE;
   // Before the role is ready, so that listeners can bind to the exchange, and a missing permission stops the start.
-  let outlet = own === undefined ? undefined : await Outlet.open(context, settings, own);
+  let publisher = own === undefined ? undefined : await FeedPublisher.open(context, settings, own);
   let publishing: Loop[] = [];
 
   async function close(): Promise<void> {
     await Promise.all(publishing.splice(0).map((loop) => loop.stop()));
-    await outlet?.close();
-    outlet = undefined;
+    await publisher?.close();
+    publisher = undefined;
   }
 
   const following = startLoop("opening the change feed", log, async () => {
     const stored = await feedExchange(db);
     if (own !== undefined && stored === undefined) await db.transaction((tx) => turnFeedOnIfOff(tx, own));
     const exchange = stored ?? own;
-    if (outlet && (outlet.exchange !== exchange || outlet.isBroken)) await close();
+    if (publisher && (publisher.exchange !== exchange || publisher.isBroken)) await close();
     if (exchange === undefined || publishing.length > 0) return SWITCH_POLL_MS;
 
-    outlet ??= await Outlet.open(context, settings, exchange);
-    publishing = startPublishing(context, db, settings, outlet);
+    publisher ??= await FeedPublisher.open(context, settings, exchange);
+    publishing = startPublishing(context, db, settings, publisher);
     if (own === undefined)
       log.info({ exchange }, "another process has turned the change feed on; points feed off ends it");
     return SWITCH_POLL_MS;
@@ -52,7 +52,7 @@ export async function startFeed(
   return {
     problems: () => [
       ...[following, ...publishing].flatMap((loop) => loop.problems()),
-      ...(outlet?.isLinked === false ? ["the change feed has no link to RabbitMQ"] : []),
+      ...(publisher?.isLinked === false ? ["the change feed has no link to RabbitMQ"] : []),
     ],
     stop: () => following.stop().then(close),
   };
@@ -63,13 +63,13 @@ function startPublishing(
   { log, clock }: Context,
   db: Database,
   settings: SettingsOf<typeof FEED_SETTINGS>,
-  outlet: Outlet,
+  publisher: FeedPublisher,
 ): Loop[] {
   const windowNow = (): NoticeWindow => new NoticeWindow(clock(), settings.EXPIRY_NOTICE, settings.TIME_ZONE);
   const repeat = (name: string, job: EntryFeed | ExpiryNotices, pollMs: number): Loop =>
     // With no link it claims nothing, which leaves the work to a scheduler that has one.
     startLoop(name, log, async () =>
-      outlet.isLinked && (await job.runOnce(outlet, windowNow)) ? 0 : pollMs,
+      publisher.isLinked && (await job.runOnce(publisher, windowNow)) ? 0 : pollMs,
     );
   return [
     repeat("publishing entries", new EntryFeed(db), ENTRY_POLL_MS),

@@ -8,7 +8,7 @@ import {
   sweepForNotices,
 } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
-import type { Outlet } from "./outlet.js";
+import type { FeedPublisher } from "./publisher.js";
 import { SendWindow } from "./send-window.js";
 
 /** Also the most notices that a crash can repeat. */
@@ -24,10 +24,10 @@ export class ExpiryNotices {
   constructor(private readonly db: Database) {}
 
   /** True if there may be more to do. Throws if the broker took none. */
-  async runOnce(outlet: Outlet, windowNow: () => NoticeWindow): Promise<boolean> {
+  async runOnce(publisher: FeedPublisher, windowNow: () => NoticeWindow): Promise<boolean> {
     await this.record();
     // The sweep waits for the sending. So at a year's end, one user's fresh notice is never behind a million others.
-    if (await this.send(outlet, windowNow())) return true;
+    if (await this.send(publisher, windowNow())) return true;
     const swept = await this.db.transaction((tx) =>
       sweepForNotices({ db: this.db, tx, window: windowNow() }, PAGE),
     );
@@ -36,16 +36,16 @@ export class ExpiryNotices {
   }
 
   /** True if more may be waiting. */
-  private async send(outlet: Outlet, window: NoticeWindow): Promise<boolean> {
+  private async send(publisher: FeedPublisher, window: NoticeWindow): Promise<boolean> {
     const page = this.sending.size;
     const { claimed, notices } = await this.db.transaction((tx) =>
-      claimNotices({ db: this.db, tx, window }, page, outlet.leaseMs),
+      claimNotices({ db: this.db, tx, window }, page, publisher.leaseMs),
     );
     const { confirmed, failure } = await this.sending.send(
       notices,
       ({ userId, day, points, expiresAt, told }) =>
         // A correction must not be dropped as a repeat.
-        outlet.publish("expiring", `expiring:${day}${told === null ? "" : `+${points}`}:${userId}`, {
+        publisher.publish("expiring", `expiring:${day}${told === null ? "" : `+${points}`}:${userId}`, {
           userId,
           points,
           expiresAt: new Date(expiresAt).toISOString(),

@@ -8,8 +8,8 @@ import { leaseMsFor } from "@points-ledger/retry";
 import type { Context, SettingsOf } from "@points-ledger/runtime";
 
 /** The feed's exchange. It has a connection of its own, so that a backlog of changes delays no timer. */
-export class Outlet {
-  /** The exchange has been deleted or forbidden. A new outlet declares it again. */
+export class FeedPublisher {
+  /** The exchange has been deleted or forbidden. A new publisher declares it again. */
   isBroken = false;
 
   private constructor(
@@ -22,12 +22,12 @@ export class Outlet {
     context: Context,
     settings: SettingsOf<typeof PUBLISHER_SETTINGS>,
     exchange: string,
-  ): Promise<Outlet> {
+  ): Promise<FeedPublisher> {
     const publisher = await Publisher.open(context, settings, "change feed", (link) =>
       ensureExchange(link, exchange, "topic"),
     );
     await publisher.assertMayPublish(exchange);
-    return new Outlet(exchange, publisher);
+    return new FeedPublisher(exchange, publisher);
   }
 
   get isLinked(): boolean {

@@ -27,7 +27,7 @@ const SILENCE_SECONDS = { job: 15, patient: 3_600 };
 export type Row = (Buffer | null)[];
 
 /** One link to MySQL. Once the link has failed, every call rejects. */
-export class Connection {
+export class MySqlConnection {
   private readonly socket: Socket;
   private readonly driver: Driver;
   private failure: unknown;
@@ -47,8 +47,8 @@ export class Connection {
   }
 
   /** A `patient` one is for a command, which may spend long on other work between two statements. */
-  static async open(address: MySqlAddress, { patient = false } = {}): Promise<Connection> {
-    const connection = new Connection(address);
+  static async open(address: MySqlAddress, { patient = false } = {}): Promise<MySqlConnection> {
+    const connection = new MySqlConnection(address);
     try {
       for (const statement of SESSION) await connection.query(statement);
       await connection.query(`SET SESSION wait_timeout = ${SILENCE_SECONDS[patient ? "patient" : "job"]}`);

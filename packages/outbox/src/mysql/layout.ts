@@ -1,7 +1,7 @@
 import { UsageError } from "@points-ledger/runtime";
 import type { MySqlAddress } from "../address.js";
 import { assertColumns } from "../columns.js";
-import type { Connection } from "./connection.js";
+import type { MySqlConnection } from "./connection.js";
 
 const INTEGER = { name: "an integer", pattern: /^((tiny|small|medium|big)?int\b|decimal\(\d+,0\))/ };
 const COLUMNS = {
@@ -45,7 +45,10 @@ export interface Layout {
 }
 
 /** Undefined if there is no such table. Throws for one that cannot serve as an outbox. */
-export async function readLayout(connection: Connection, address: MySqlAddress): Promise<Layout | undefined> {
+export async function readLayout(
+  connection: MySqlConnection,
+  address: MySqlAddress,
+): Promise<Layout | undefined> {
   const facts = (await connection.query(DESCRIBE)).map((row) => {
     const [kind, name = "", is = "", nullable, extra = ""] = row.map(String);
     return { kind, name, is, nullable: nullable === "1", extra };

@@ -1,6 +1,6 @@
 import { describeError, type Log, Outage, pause, UsageError } from "@points-ledger/runtime";
 import { type MySqlAddress, readAddress } from "../address.js";
-import { Connection } from "./connection.js";
+import { MySqlConnection } from "./connection.js";
 import { CREATE_TABLE, INDEX_ADVICE, readLayout } from "./layout.js";
 
 /** All that waiting cures: the network's errors, a link that was closed, too many connections, and a shutdown. */
@@ -20,11 +20,11 @@ export async function createMySqlOutbox(url: string, log: Log): Promise<boolean>
   }
 }
 
-async function connectPatiently(address: MySqlAddress, log: Log): Promise<Connection> {
+async function connectPatiently(address: MySqlAddress, log: Log): Promise<MySqlConnection> {
   const outage = new Outage(log, { failing: "waiting for MySQL", recovered: "MySQL is up" });
   for (;;) {
     try {
-      return await Connection.open(address);
+      return await MySqlConnection.open(address);
     } catch (error) {
       if (!PASSING.test(String((error as { code?: string }).code)))
         throw new UsageError(`DATABASE_URL: ${describeError(error)}`);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { MySqlAddress } from "../address.js";
-import { Connection } from "./connection.js";
+import { MySqlConnection } from "./connection.js";
 import { Marker } from "./marker.js";
 import { Table } from "./table.js";
 
@@ -14,19 +14,19 @@ export class Session {
 
   private constructor(
     private readonly address: MySqlAddress,
-    private readonly reader: Connection,
-    private readonly writer: Connection,
+    private readonly reader: MySqlConnection,
+    private readonly writer: MySqlConnection,
     public reads: Table,
   ) {
     this.marker = new Marker(this.writes);
   }
 
   static async open(address: MySqlAddress): Promise<Session> {
-    const reader = await Connection.open(address);
-    let writer: Connection | undefined;
+    const reader = await MySqlConnection.open(address);
+    let writer: MySqlConnection | undefined;
     try {
       const table = await Table.on(reader, address);
-      writer = await Connection.open(address);
+      writer = await MySqlConnection.open(address);
       const session = new Session(address, reader, writer, table);
       // On a replica, or without the privilege, the same rows would be taken for ever.
       await session.writes.markSent([]);

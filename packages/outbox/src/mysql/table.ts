@@ -8,12 +8,12 @@ import {
   MOST_CONTENT_BYTES,
   MOST_COUNTED,
   MOST_FOUND,
+  type OutboxRow,
   PAGE_ROWS,
   type SizedRow,
-  type StoredMessage,
   type Waiting,
 } from "../outbox.js";
-import type { Connection, Row } from "./connection.js";
+import type { MySqlConnection, Row } from "./connection.js";
 import { type Layout, readLayout } from "./layout.js";
 
 /** Where no index narrows a search, one statement reads at most this many rows: a few milliseconds' work. */
@@ -50,11 +50,11 @@ export interface NewestRows {
 /** Every statement on a service's `retry_message` in MySQL. The ids in them have passed `asId`. */
 export class Table {
   private constructor(
-    private readonly connection: Connection,
+    private readonly connection: MySqlConnection,
     readonly layout: Layout,
   ) {}
 
-  static async on(connection: Connection, address: MySqlAddress): Promise<Table> {
+  static async on(connection: MySqlConnection, address: MySqlAddress): Promise<Table> {
     const layout = await readLayout(connection, address);
     if (!layout)
       throw new UsageError(
@@ -63,7 +63,7 @@ export class Table {
     return new Table(connection, layout);
   }
 
-  through(connection: Connection): Table {
+  through(connection: MySqlConnection): Table {
     return new Table(connection, this.layout);
   }
 
@@ -115,14 +115,14 @@ export class Table {
    * Those that are still pending. A proxy that sends reads to replicas keeps a transaction on the primary, and a replica
    * that lags would offer rows again that have been marked.
    */
-  async readPending(ids: string[]): Promise<StoredMessage[]> {
+  async readPending(ids: string[]): Promise<OutboxRow[]> {
     await this.connection.query("START TRANSACTION");
     const rows = await this.read(ids, IS_PENDING);
     await this.connection.query("COMMIT");
     return rows;
   }
 
-  async read(ids: string[], condition = "TRUE"): Promise<StoredMessage[]> {
+  async read(ids: string[], condition = "TRUE"): Promise<OutboxRow[]> {
     // The server converts text to the session's UTF-8, and leaves a BLOB as it is.
     const rows = await this.connection.query(
       `SELECT id, LEFT(content, ${MOST_CONTENT_BYTES}), ${WRITTEN_MS} FROM ${BY_ID}
@@ -151,7 +151,7 @@ export class Table {
   }
 
   /** The pending rows in whose text `key` may be a value. */
-  async pendingThatMention(key: string): Promise<StoredMessage[]> {
+  async pendingThatMention(key: string): Promise<OutboxRow[]> {
     const spellings = spellingsOf(key);
     const mentions = spellings.map(() => "INSTR(CAST(CONVERT(content USING utf8mb4) AS BINARY), ?)");
     const found = await this.connection.query(
