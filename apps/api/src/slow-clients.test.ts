@@ -107,15 +107,16 @@ test("previews take turns, and leave room for other reads of the failures", asyn
   const site = await createSite();
   const api = await apiOf(site);
   const answers = await site.db.transaction(async (tx) => {
-    await tx.query("LOCK retry_message");
+    await tx.query("SET LOCAL idle_in_transaction_session_timeout = 0; LOCK retry_message");
     const waiting = async () =>
-      (await tx.query("SELECT FROM pg_locks WHERE relation = 'retry_message'::regclass AND NOT granted"))
-        .length;
-    const previews = times(3, () =>
-      api.post("failures/preview", { action: "replay", all: true }, TOKENS.read),
-    );
+      (
+        await tx.query(
+          "SELECT FROM pg_locks JOIN pg_database ON oid = database WHERE datname = current_database() AND NOT granted",
+        )
+      ).length;
+    const previews = times(3, () => api.post("failures/preview", { action: "replay", all: true }, "read"));
     await expect.poll(waiting).toBe(1);
-    const other = api.get("failures/1", TOKENS.operate);
+    const other = api.get("failures/1", "operate");
     await expect.poll(waiting).toBe(2);
     return [...previews, other];
   });
