@@ -202,3 +202,38 @@ test("events flow without `configure` on a broker that asks for it even to look,
   // The trial at the producer's start left nothing in the queue.
   expect(await site.retryRows()).toEqual([]);
 });
+
+test("a shadow run needs no more than the manual's grants, and one that is refused leaves nothing behind", async () => {
+  const { db, urlOf } = await grantedDatabase();
+  const names = { ...DEFAULT_NAMES, AMQP_ROUTING_KEY: "shadowed", AMQP_URL: broker.url };
+  const site = await createSite(names, db);
+  await mailOf(site);
+  const { channel } = await rabbitOf(site);
+  await channel.assertExchange(names.AMQP_EXCHANGE, "direct");
+  await channel.deleteQueue(names.AMQP_QUEUE);
+  await channel.assertQueue(names.AMQP_QUEUE);
+  onTestFinished(() => channel.deleteQueue(names.AMQP_QUEUE));
+  const points = (words, user, kind, input?) =>
+    runPoints(
+      words.split(" "),
+      { ...site.env, AMQP_URL: as(broker.url, user), DATABASE_URL: urlOf(kind) },
+      { input },
+    );
+
+  expect(await points("shadow start", "unconfiguring", "ledger")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("lacks a permission"),
+  });
+  expect(await db.query("SELECT FROM point_setting")).toEqual([]);
+  expect(await points("shadow start", "consumer", "ledger")).toMatchObject({ code: 0 });
+  const job = processOf(site, "retry-job", {
+    AMQP_URL: as(broker.url, "retry-job"),
+    DATABASE_URL: urlOf("retry"),
+  });
+  const gift = JSON.stringify(add("gift", "u", 5));
+  expect(await points("send -", "producer", "producer", gift)).toMatchObject({ code: 0 });
+  await job.logged("started");
+  expect(await points("shadow end", "consumer", "ledger")).toMatchObject({ code: 0 });
+  await job.logged("the shadow has ended");
+  expect([await site.balance("u"), await job.stop()]).toEqual([5, 0]);
+});

@@ -1,5 +1,6 @@
 // Each stall must show in readiness, in the overview and in a mail, and so must its end.
 import { watchQueue } from "@points-ledger/broker";
+import { recordQueueRead } from "@points-ledger/health";
 import { overviewOf } from "@points-ledger/inquiry";
 import { openDatabase } from "@points-ledger/postgres";
 import { createDatabase, uniqueName } from "@points-ledger/test-kit/database";
@@ -173,6 +174,8 @@ test("roles on a standby; and on the primary, with its synchronous standby stopp
   const standby = connect(Object.assign(new URL(site.db.url), { port: pair.standby.port }).href);
 
   const misled = await createSite({}, standby);
+  // As any ledger that has run before has. A new one would not subscribe until it could record that.
+  await recordQueueRead(site.db, misled.env.AMQP_QUEUE);
   const idle = await deploy(misled);
   misled.context.jump(10_000);
   expect(await idle.consumer.readiness()).toEqual([

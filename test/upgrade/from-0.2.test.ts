@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { hasReadQueue } from "@points-ledger/health";
 import { balanceOf } from "@points-ledger/ledger";
 import { migrate, sqlState } from "@points-ledger/postgres";
 import { MIGRATIONS_DIR } from "@points-ledger/test-kit/database";
@@ -51,6 +52,8 @@ async function upgraded() {
 test("it migrates, verifies, and gives every answer that 0.2 gave", async () => {
   const { site, api } = await upgraded();
   expect(await site.mismatches()).toEqual([]);
+  // So a consumer of 0.2 that was left running is not taken for another system's.
+  expect(await hasReadQueue(site.db, site.env.AMQP_QUEUE)).toBe(true);
   expect(ANSWERS).toHaveLength(630);
   const answers = ANSWERS.filter(({ path }) => !STATEMENTS_OF_IMPORTS.has(path));
   for (const [path, answer] of STATEMENTS_OF_IMPORTS) answers.push({ path, answer });

@@ -4,7 +4,7 @@ import { ExchangeChannel } from "./exchange-channel.js";
 import type { Link } from "./link.js";
 import { fitsAmqp, type Publication, type PublishFailure } from "./publication.js";
 import { refusalOf } from "./refusals.js";
-import { publishInShadow } from "./shadow.js";
+import { publishInShadow, shadowExchangeOf } from "./shadow.js";
 import { trialPublish } from "./trial-publish.js";
 
 export type { Publication, PublishFailure };
@@ -63,7 +63,10 @@ export class Publisher {
   async assertMayPublish(exchange: string, routingKey?: string): Promise<void> {
     const link = this.connection?.link;
     if (!link) return;
-    const trial = trialPublish(link, exchange, routingKey ?? "");
+    const trial = trialPublish(link, exchange, routingKey ?? "").then(() => {
+      const run = this.context.shadow?.run;
+      if (exchange === run?.live.exchange) return trialPublish(link, shadowExchangeOf(exchange), run.queue);
+    });
     const refusal = await within(TRIAL_WITHIN_MS, trial.catch(refusalOf));
     if (!refusal || (routingKey === undefined && refusal.includes("access to topic"))) return;
     await this.close();

@@ -10,7 +10,7 @@ import { ifExists, onThrowawayChannel, QUEUE_ARGUMENTS } from "./topology.js";
 const ABANDONED_AFTER_MS = 7 * 86_400_000;
 
 /** Shared by all shadows of an exchange, each under its queue's name. It goes with the last of them. */
-function shadowExchangeOf(liveExchange: string): string {
+export function shadowExchangeOf(liveExchange: string): string {
   return `${liveExchange}.shadow`;
 }
 

@@ -11,7 +11,9 @@ import { postgresService } from "@points-ledger/test-kit/services";
 import { createSite, TOKENS } from "@points-ledger/test-kit/site";
 import { connect } from "amqplib";
 import { expect, onTestFinished, test } from "vitest";
+import { useBrowser } from "../console/browser.js";
 
+const open = useBrowser();
 const add = (reqId, point, userId = "u") => ({ type: "ADD", reqId, userId, point });
 
 /** A site whose queue exists already, and has an older system's consumer on it. */
@@ -91,7 +93,11 @@ test("a shadow applies every live event, is heard by nobody, and goes live with 
   });
   expect([resend.code, trace.stdout]).toEqual([0, expect.stringContaining("Nothing is known")]);
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("still has 1 consumer") });
-  expect([(await get("me")).shadow, (await get("overview")).shadow]).toEqual([true, true]);
+  expect(await get("overview")).toMatchObject({ shadow: true });
+  const notice = (await open(`http://127.0.0.1:${port}`, `#token=${TOKENS.read}`)).getByText(
+    "This ledger is a shadow",
+  );
+  await notice.waitFor();
   expect([heard, feed, timers]).toEqual([["spend", "in-shadow", "live"], [], []]);
   expect([await site.balance("u"), await outbox.statuses()]).toEqual([5, [0]]);
 
@@ -106,7 +112,8 @@ test("a shadow applies every live event, is heard by nobody, and goes live with 
     .poll(() => feed.map(({ content }) => JSON.parse(content).reqId))
     .toEqual(expect.arrayContaining(["outbox", "list", "after"]));
   await expect.poll(() => get("overview")).toMatchObject({ shadow: false, problems: [] });
-  expect([(await get("me")).shadow, await depthOf(site, queue)]).toEqual([undefined, undefined]);
+  await notice.waitFor({ state: "detached" });
+  expect(await depthOf(site, queue)).toBeUndefined();
   expect(await (await roles.get("/metrics")).text()).toContain("points_recovered_total");
   expect(await roles.stop()).toBe(0);
 });
@@ -221,7 +228,11 @@ test("start and end can be killed at each step and run again, and what waits in 
   ]);
 
   await consumerOf(site);
-  await rabbit.publish(add("after", 1_000));
+  // The broker shows no shadow any more, so sending needs no database again.
+  const postgres = await proxyTo(site.env.DATABASE_URL);
+  postgres.cut();
+  const sent = await points("send -", { DATABASE_URL: postgres.url }, JSON.stringify(add("after", 1_000)));
+  expect(sent).toMatchObject({ code: 0 });
   await expect.poll(() => site.balance("u")).toBe(1_111);
   expect(await site.entryCount()).toBe(4);
 });
