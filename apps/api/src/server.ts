@@ -19,6 +19,7 @@ import { failureRoutes } from "./routes/failures.js";
 import { quoteRoutes } from "./routes/quotes.js";
 import { reportRoutes } from "./routes/reports.js";
 import { ruleRoutes } from "./routes/rules.js";
+import { sampleRoutes } from "./routes/samples.js";
 import { simulationRoutes } from "./routes/simulations.js";
 import { staffRoutes } from "./routes/staff.js";
 import { statementRoutes } from "./routes/statement.js";
@@ -124,6 +125,7 @@ async function buildApi(parts: Parts, slowClients: SlowClients): Promise<Fastify
         statusRoutes,
         ruleRoutes,
         simulationRoutes,
+        sampleRoutes,
         quoteRoutes,
       ]) {
         await v1.register(routes, { parts });

@@ -5,6 +5,7 @@ export * from "./forecast.js";
 export * from "./history.js";
 export * from "./overview.js";
 export * from "./reconcile.js";
+export * from "./rule-warnings.js";
 export * from "./rules-view.js";
 export * from "./staff.js";
 export * from "./statement/index.js";

@@ -23,6 +23,8 @@ export * from "./reads/look-up.js";
 export * from "./reads/progress.js";
 export * from "./reads/verify.js";
 export * from "./schema.js";
+export * from "./simulation/estimate.js";
+export * from "./simulation/sample.js";
 export * from "./simulation/simulate.js";
 export { PeriodTooLongError } from "./simulation/tallies.js";
 export { lockedAccounts, openAccounts } from "./store/accounts.js";

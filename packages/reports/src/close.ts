@@ -1,7 +1,9 @@
 // A day is closed in two steps. Its end is stored first, and from then on no entry is dated before that: see
 // `insertEntries`. Once the transactions that were writing at that moment have ended, it is added up for good.
+
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
-import { addDays, bound, dayAt, daysIn, EARLIEST, earlierOf, LATEST, storedDays } from "./days.js";
+import { addDays } from "@points-ledger/rules";
+import { bound, dayAt, daysIn, EARLIEST, earlierOf, LATEST, storedDays } from "./days.js";
 import { allowScansByTime, TOTALS_BY } from "./totals.js";
 
 /** An entry is dated a moment before it is inserted. After this long, hardly any has to be moved to the next day. */

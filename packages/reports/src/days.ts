@@ -1,5 +1,7 @@
 // A day holds the entries written from the end of the day before until its own end.
+
 import { epochMs, type Sql } from "@points-ledger/postgres";
+import { addDays } from "@points-ledger/rules";
 import { DateTime } from "luxon";
 
 export interface Day {
@@ -15,10 +17,6 @@ export interface StoredDay extends Day {
 
 export function dayAt(time: number, zone: string): string {
   return DateTime.fromMillis(time, { zone }).toISODate() as string;
-}
-
-export function addDays(day: string, days: number): string {
-  return DateTime.fromISO(day, { zone: "UTC" }).plus({ days }).toISODate() as string;
 }
 
 export function earlierOf(day: string, other: string): string {

@@ -1,7 +1,8 @@
 // Closed days are read from their stored totals. Only the days since are added up from their entries.
 import { OWED } from "@points-ledger/ledger";
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
-import { addDays, bound, type Day, earlierOf, LATEST, OpenDays, type StoredDay, storedDays } from "./days.js";
+import { addDays } from "@points-ledger/rules";
+import { bound, type Day, earlierOf, LATEST, OpenDays, type StoredDay, storedDays } from "./days.js";
 import { MOVEMENTS, type Movements, type ReportGroup, type Total } from "./figures.js";
 import type { ReportQuery } from "./query.js";
 import { allowScansByTime, TOTALS_BY, WRITTEN_BETWEEN } from "./totals.js";

@@ -1,8 +1,6 @@
 import { DateTime } from "luxon";
+import { WEEKDAYS, type Weekday } from "./days.js";
 import type { Period, Rule, Wait } from "./rule.js";
-
-export const WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"] as const;
-export type Weekday = (typeof WEEKDAYS)[number];
 
 /** Whole days, each like 2027-01-31. Both are included. */
 export interface DayRange {
@@ -28,10 +26,6 @@ export function localTimeAt(time: number, utcOffset: number): LocalTime {
   const weekday = WEEKDAYS.at(shifted.getUTCDay() - 1) as Weekday;
   const dayNumber = Math.floor(shifted.getTime() / DAY_MS);
   return { day: iso.slice(0, 10), dayNumber, clock: iso.slice(11, 16), weekday, utcOffset };
-}
-
-export function dayNumberOf(day: string): number {
-  return Date.parse(day) / DAY_MS;
 }
 
 /** The numbers of a period's first and last days. */

@@ -1,8 +1,7 @@
-// What a rule may test under `when` and `unless`. A new condition is a row here and its words in packages/words.
-import type { Earning } from "@points-ledger/events";
+// What a rule may test under `when` and `unless`. docs/architecture.md says how to add a condition.
 import Big from "big.js";
 import { z } from "zod";
-import { WEEKDAYS } from "./calendar.js";
+import { WEEKDAYS } from "./days.js";
 import type { Fault } from "./faults.js";
 import {
   attributeValues,
@@ -17,10 +16,6 @@ import {
 } from "./file-values.js";
 import type { Occasion } from "./occasion.js";
 
-/** The event types on which a key of a rule means something. */
-export type Fits = "all" | Earning["type"][];
-export const WITH_AMOUNT: Fits = ["RECHARGE", "CHARGING"];
-
 /** The rest of the file, as far as a condition can contradict it. */
 interface Surroundings {
   payMethods: string[];
@@ -34,7 +29,6 @@ interface Condition<Value> {
   written: z.ZodType<Value>;
   /** Describes the result of that, for the API. */
   parsed: z.ZodType<Value>;
-  fits: Fits;
   /** What it looks at that is not in the event, and that an entry must therefore keep. */
   reads?: "local" | "first";
   holds(value: Value, occasion: Occasion): boolean;
@@ -49,7 +43,6 @@ const TABLE = {
   action: condition({
     written: names(name),
     parsed: z.array(z.string()),
-    fits: ["ACTION"],
     holds: (actions, { event }) => actions.includes(event.action ?? ""),
     mistakes: (actions, file) =>
       actions
@@ -59,7 +52,6 @@ const TABLE = {
   payMethod: condition({
     written: payMethods,
     parsed: z.array(z.string()),
-    fits: ["CHARGING"],
     holds: (methods, { event }) => methods.includes(event.payMethod ?? ""),
     mistakes: (methods, file) =>
       methods
@@ -69,20 +61,17 @@ const TABLE = {
   stationId: condition({
     written: names(name),
     parsed: z.array(z.string()),
-    fits: ["CHARGING"],
     holds: (stations, { event }) => stations.includes(event.stationId ?? ""),
   }),
   from: condition({
     written: day,
     parsed: z.string(),
-    fits: "all",
     reads: "local",
     holds: (first, { local }) => local.day >= first,
   }),
   until: condition({
     written: day,
     parsed: z.string(),
-    fits: "all",
     reads: "local",
     holds: (last, { local }) => local.day <= last,
     mistakes: (last, { beside: { from } }) =>
@@ -91,7 +80,6 @@ const TABLE = {
   weekdays: condition({
     written: weekdays,
     parsed: z.array(z.enum(WEEKDAYS)),
-    fits: "all",
     reads: "local",
     holds: (days, { local }) => days.includes(local.weekday),
   }),
@@ -99,7 +87,6 @@ const TABLE = {
   hours: condition({
     written: hours,
     parsed: z.string(),
-    fits: "all",
     reads: "local",
     holds(span, { local: { clock } }) {
       const [start, end] = [span.slice(0, 5), span.slice(6)];
@@ -109,20 +96,17 @@ const TABLE = {
   minAmount: condition({
     written: decimal,
     parsed: z.string(),
-    fits: WITH_AMOUNT,
     holds: (least, { event }) => new Big(event.amount ?? 0).gte(least),
   }),
   attributes: condition({
     written: attributeValues,
     parsed: z.record(z.string(), z.array(z.string())),
-    fits: "all",
     holds: (wanted, { event }) =>
       Object.entries(wanted).every(([name, values]) => values.includes(event.attributes?.[name] ?? "")),
   }),
   first: condition({
     written: trueOrFalse,
     parsed: z.boolean(),
-    fits: "all",
     reads: "first",
     holds: (wanted, { first }) => first === wanted,
   }),

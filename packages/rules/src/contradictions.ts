@@ -1,18 +1,12 @@
-import { CONDITIONS, type Fits, mistakesInCondition, namesIn, WITH_AMOUNT } from "./conditions.js";
+import { mistakesInCondition, namesIn } from "./conditions.js";
 import type { Fault } from "./faults.js";
+import { FITS } from "./fits.js";
 import type { Multiple, Rate, WrittenRule, WrittenRules } from "./rule.js";
 
 export interface PlacedFault {
   path: PropertyKey[];
   fault: Fault;
 }
-
-/** The event types that have the field which each key of `earn` counts. */
-const EARN_FITS: Record<keyof Rate, Fits> = {
-  points: "all",
-  perAmount: WITH_AMOUNT,
-  perKwh: ["CHARGING"],
-};
 
 /** What is well formed, but could never do what its author meant. */
 export function contradictionsIn(file: WrittenRules): PlacedFault[] {
@@ -36,7 +30,7 @@ function* contradictionsInRule(rule: WrittenRule, file: WrittenRules): Generator
     const names = namesIn(conditions);
     if (names.length === 0) yield { path: [part], fault: { kind: "empty" } };
     for (const name of names) {
-      const faults = [...misfit(CONDITIONS[name].fits, rule), ...mistakesInCondition(name, conditions, file)];
+      const faults = [...misfit(name, rule), ...mistakesInCondition(name, conditions, file)];
       yield* faults.map((fault) => ({ path: [part, name], fault }));
     }
   }
@@ -69,9 +63,8 @@ function* contradictionsInMultiple(
 }
 
 function* contradictionsInRate(rate: Rate, rule: WrittenRule): Generator<PlacedFault> {
-  for (const [key, fits] of Object.entries(EARN_FITS)) {
-    if (key in rate) yield* misfit(fits, rule).map((fault) => ({ path: ["earn", key], fault }));
-  }
+  for (const key of Object.keys(rate) as (keyof Rate)[])
+    yield* misfit(key, rule).map((fault) => ({ path: ["earn", key], fault }));
   const { points, perAmount, perKwh } = rate;
   if (perAmount && perKwh)
     yield { path: ["earn", "perKwh"], fault: { kind: "cannot_stand_beside", keys: ["perAmount"] } };
@@ -80,6 +73,7 @@ function* contradictionsInRate(rate: Rate, rule: WrittenRule): Generator<PlacedF
   }
 }
 
-function misfit(fits: Fits, { on }: WrittenRule): Fault[] {
+function misfit(key: keyof typeof FITS, { on }: WrittenRule): Fault[] {
+  const fits = FITS[key];
   return fits === "all" || fits.includes(on) ? [] : [{ kind: "wrong_type", fits, on }];
 }

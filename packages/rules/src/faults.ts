@@ -2,6 +2,8 @@
 export type Fault =
   | { kind: "not_yaml"; code: string; message: string }
   | { kind: "wide_character"; character: string }
+  | { kind: "not_closed"; closer: string }
+  | { kind: "no_space"; after: string }
   | { kind: "unknown_alias"; alias: string }
   | { kind: "alias_in_itself"; alias: string }
   | { kind: "unknown_key"; keys: string[] }
@@ -46,6 +48,8 @@ export interface Mistake {
   line: number;
   /** Null if it concerns the file as a whole, or its syntax. */
   key: string | null;
+  /** From the top of the file to the key, such as `["rules", 2, "earn", "points"]`. */
+  path: (string | number)[];
   fault: Fault;
 }
 

@@ -2,9 +2,10 @@
 // Every scalar arrives as text, so `0.1` stays exact and station `007` keeps its zeros.
 import Big from "big.js";
 import { z } from "zod";
-import { WEEKDAYS, type Weekday } from "./calendar.js";
+import { WEEKDAYS, type Weekday } from "./days.js";
 import { asMessage } from "./faults.js";
 import type { Lifetime, Rule, Wait } from "./rule.js";
+import { tidyDay, tidyHours, tidyWeekday } from "./spellings.js";
 
 const IN_A_CENTURY = { hours: 876_000, days: 36_500, months: 1_200, years: 100 };
 
@@ -18,13 +19,10 @@ export const decimal: z.ZodType<string> = text
 export const divisor: z.ZodType<string> = decimal.refine((value) => value !== "0", asMessage("zero"));
 export const points: z.ZodType<number> = text.regex(/^\d{1,15}$/, asMessage("not_whole")).transform(Number);
 
-/** `2027/5/31` too: with the year first, the order of the rest is not in doubt. */
-export const day: z.ZodType<string> = text
-  .transform((value) => value.replace(/[/.]/g, "-").replace(/(?<=-)\d(?!\d)/g, "0$&"))
-  .pipe(z.iso.date(asMessage("not_a_day")));
+export const day: z.ZodType<string> = text.transform(tidyDay).pipe(z.iso.date(asMessage("not_a_day")));
 
 export const hours: z.ZodType<string> = text
-  .transform((value) => value.replaceAll(" ", "").replace(/(?<!\d)\d:/g, "0$&"))
+  .transform(tidyHours)
   .refine(
     (value) => /^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)$/.test(value),
     asMessage({ kind: "not_like", examples: ["23:00-07:00"] }),
@@ -99,11 +97,7 @@ export function names<Name extends string>(item: z.ZodType<Name, string>): z.Zod
 
 export const payMethods: z.ZodType<string[]> = names(name.toUpperCase());
 
-export const weekdays: z.ZodType<Weekday[]> = names(
-  text
-    .transform((value) => value.replace(/^(?=(...))(mon|tues|wednes|thurs|fri|satur|sun)day$/i, "$1"))
-    .pipe(oneOf(WEEKDAYS)),
-);
+export const weekdays: z.ZodType<Weekday[]> = names(text.transform(tidyWeekday).pipe(oneOf(WEEKDAYS)));
 
 export const trueOrFalse: z.ZodType<boolean> = oneOf(["true", "false"]).transform((word) => word === "true");
 

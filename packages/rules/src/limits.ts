@@ -6,7 +6,7 @@ export type Scope = Period | "everybody";
 
 const CAPS = { dailyCap: "day", monthlyCap: "month", lifetimeCap: "user", budget: "everybody" } as const;
 type Cap = keyof typeof CAPS;
-const CAP_NAMES = Object.keys(CAPS) as Cap[];
+export const CAP_NAMES = Object.keys(CAPS) as Cap[];
 
 export type Limit = Cap | "oncePer";
 

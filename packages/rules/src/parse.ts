@@ -11,16 +11,23 @@ import {
   visit,
 } from "yaml";
 import { contradictionsIn, type PlacedFault } from "./contradictions.js";
+import { MOST_ALIAS_USES } from "./edit/file.js";
 import { asMessage, type Fault, type Mistake } from "./faults.js";
 import { rulesFile } from "./file-schema.js";
 import { pitfallsIn } from "./pitfalls.js";
 import type { Rule, Rules, WrittenRule, WrittenRules } from "./rule.js";
+import { slipsIn, wideCharacterIn } from "./slips.js";
 
-/** A long file may name one list of stations hundreds of times. Aliases of aliases multiply, and soon pass this. */
-const MOST_ALIAS_USES = 10_000;
-
-/** What a Chinese keyboard or a word processor puts in place of YAML's punctuation, before any title or comment. */
-const WIDE_CHARACTER = /^(?:(?!title: |#).)*?([\u00a0\u3000：，])/;
+/** What a full-width bracket or quote brings about, where it leaves valid YAML. */
+const MISREAD: Fault["kind"][] = [
+  "not_one_of",
+  "not_like",
+  "not_a_day",
+  "not_a_mapping",
+  "not_listed",
+  "no_such_rule",
+  "unknown_key",
+];
 
 /** For people, word its `mistakes` with packages/words. */
 export class InvalidRulesError extends Error {
@@ -54,28 +61,31 @@ function parse(source: string, faultsIn: (file: WrittenRules) => PlacedFault[]):
   const refuse = (found: Found[]): never => {
     const lines = found
       .sort((a, b) => a.offset - b.offset)
-      .map(({ offset, key = null, fault }) => ({ line: lineCounter.linePos(offset).line, key, fault }));
+      .map(({ offset, path = [], fault }) => ({
+        line: lineAt(offset),
+        key: path.findLast((step) => typeof step === "string") ?? null,
+        path,
+        fault,
+      }));
     // Two items of one list may be wrong in the same way.
     throw new InvalidRulesError([
-      ...new Map(lines.map((mistake) => [JSON.stringify(mistake), mistake])).values(),
+      ...new Map(lines.map((mistake) => [JSON.stringify({ ...mistake, path: null }), mistake])).values(),
     ]);
   };
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const wideCharacterAt = (offset: number): Fault | undefined =>
+    wideCharacterIn(
+      text.slice(lineCounter.lineStarts[lineAt(offset) - 1], lineCounter.lineStarts[lineAt(offset)]),
+    );
   // Only the first: the rest usually follow from it.
   const [syntax] = document.errors;
   if (syntax) {
-    const {
-      pos: [offset],
-      code,
-      message,
-    } = syntax;
-    const [, character] =
-      WIDE_CHARACTER.exec(text.split("\n")[lineCounter.linePos(offset).line - 1] ?? "") ?? [];
-    refuse([
-      {
-        offset,
-        fault: character ? { kind: "wide_character", character } : { kind: "not_yaml", code, message },
-      },
-    ]);
+    const { pos, code, message } = syntax;
+    const { offset, fault }: Found = slipsIn(text).find(({ offset }) => lineAt(offset) <= lineAt(pos[0])) ?? {
+      offset: pos[0],
+      fault: { kind: "not_yaml", code, message },
+    };
+    refuse([{ offset, fault: wideCharacterAt(offset) ?? fault }]);
   }
 
   const aliases = badAliases(document);
@@ -102,12 +112,16 @@ function parse(source: string, faultsIn: (file: WrittenRules) => PlacedFault[]):
         return paths.map((path) => ({ path, fault: JSON.parse(issue.message) }));
       });
   if (file && mistakes.length === 0) return { ...file, rules: file.rules.map(meaningOf) };
+  // A slip may leave valid YAML that means something else: `{ points:5 }` has a key of that name.
+  const [slip] = slipsIn(text).filter(({ fault }) => fault.kind === "no_space");
+  if (slip && mistakes.some(({ path }) => lineAt(offsetOf(document, path)) === lineAt(slip.offset)))
+    refuse([slip]);
   return refuse(
-    mistakes.map(({ path, fault }) => ({
-      offset: offsetOf(document, path),
-      key: path.findLast((step) => typeof step === "string"),
-      fault,
-    })),
+    mistakes.map(({ path, fault }) => {
+      const offset = offsetOf(document, path);
+      const wide = MISREAD.includes(fault.kind) ? wideCharacterAt(offset) : undefined;
+      return wide ? { offset, fault: wide } : { offset, path: path as Mistake["path"], fault };
+    }),
   );
 }
 
@@ -116,7 +130,7 @@ function meaningOf({ usableAfter, expiresAfter, ...rule }: WrittenRule): Rule {
   return { ...rule, ...(usableAfter && { usableAfter }), ...(expiresAfter && { expiresAfter }) };
 }
 
-type Found = { offset: number; key?: string | null; fault: Fault };
+type Found = { offset: number; path?: Mistake["path"]; fault: Fault };
 
 /** The parser finds these only as it builds the value, and then says neither where nor why. */
 function badAliases(document: Document): Found[] {

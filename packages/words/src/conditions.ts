@@ -1,6 +1,6 @@
 import type { ConditionName, Conditions, ConditionValues, Obstacle } from "@points-ledger/rules";
 import { nameOfPayMethod } from "./names.js";
-import { type Language, lookUp, type Phrases, type Reader, type Text } from "./reader.js";
+import { type Language, lookUp, type Phrases, type Reader, say, type Text } from "./reader.js";
 
 interface ConditionWords<Value> {
   /** What it asks of an event. It follows "when" or "unless". */
@@ -151,3 +151,12 @@ export const OBSTACLES: Phrases<Obstacle> = {
     zh: () => "不适用：作为基数的规则没有给出积分",
   },
 };
+
+export function nameOfWeekday(day: keyof typeof WEEKDAYS, { language }: Reader): string {
+  return WEEKDAYS[day][language];
+}
+
+/** For somebody who does not read the file, so without its keys. */
+export function describeObstacle(obstacle: { kind: string }, reader: Reader): string {
+  return (say(OBSTACLES, obstacle as Obstacle, reader) ?? obstacle.kind).replace(/ \(.*?\):/, ":");
+}

@@ -1,4 +1,5 @@
 export * from "./causes.js";
+export { describeObstacle, nameOfWeekday } from "./conditions.js";
 export * from "./names.js";
 export * from "./objections.js";
 export { type Language, lookUp, PLAIN_ENGLISH, type Reader } from "./reader.js";
@@ -6,6 +7,8 @@ export * from "./reasons.js";
 export * from "./remarks.js";
 export * from "./rule-changes.js";
 export * from "./rule-faults.js";
+export * from "./rule-sentence.js";
+export * from "./rule-warnings.js";
 export * from "./rules.js";
 export * from "./stake.js";
 export * from "./statement.js";

@@ -1,26 +1,51 @@
 import type { Fault, Mistake } from "@points-ledger/rules";
-import { lookUp, type Phrase, type Phrases, PLAIN_ENGLISH, type Reader, say } from "./reader.js";
+import { lookUp, type Phrase, type Phrases, PLAIN_ENGLISH, type Reader, say, type Text } from "./reader.js";
 
 const fixed = (en: string, zh: string): Phrase<unknown> => ({ en: () => en, zh: () => zh });
 const oneOf = (items: readonly string[], comma: string, or: string): string =>
   [items.slice(0, -1).join(comma), ...items.slice(-1)].filter(Boolean).join(or);
 const quoted = (examples: string[]): string[] => examples.map((example) => `"${example}"`);
 
-/** By the YAML parser's code. Its own messages are in English. */
-const SYNTAX_IN_CHINESE = {
-  BAD_INDENT: "缩进不对，或括号没有闭合",
-  BLOCK_AS_IMPLICIT_KEY: "缩进不对，或一行里有两个冒号",
-  DUPLICATE_KEY: "同一个键出现了两次",
-  MISSING_CHAR: "缺少冒号、逗号、引号或括号，或缩进不对",
-  TAB_AS_INDENT: "缩进不能用 Tab，请用空格",
+const MISALIGNED: Text = {
+  en: "this line is not indented like the lines that it belongs with, or has a second colon that needs quotes",
+  zh: "这一行的缩进与同级的行不一致，或一行里有两个冒号",
+};
+
+/** By the YAML parser's code. Its own messages are for those who know YAML's grammar. */
+const SYNTAX: Record<string, Text> = {
+  BAD_INDENT: MISALIGNED,
+  BLOCK_AS_IMPLICIT_KEY: MISALIGNED,
+  MULTILINE_IMPLICIT_KEY: {
+    en: "a colon is missing, or the next line is indented too far",
+    zh: "缺少冒号，或下一行缩进过多",
+  },
+  DUPLICATE_KEY: { en: "the same key is there twice", zh: "同一个键出现了两次" },
+  MISSING_CHAR: {
+    en: "a colon, a comma or a dash is missing, or the indent is wrong",
+    zh: "缺少冒号、逗号或短横线，或缩进不对",
+  },
+  TAB_AS_INDENT: { en: "indent with spaces, not with a tab", zh: "缩进不能用 Tab，请用空格" },
+  BAD_ALIAS: { en: "it has too many aliases of aliases", zh: "别名嵌套过多" },
+  MULTIPLE_DOCS: { en: "a line of three dashes begins a second file", zh: "三个短横线的行会开始另一份文件" },
+};
+const OTHER_SYNTAX: Text = {
+  en: "this line is not indented like the lines that it belongs with, or has a stray bracket or quote",
+  zh: "这一行的缩进与同级的行不一致，或有多余的括号、引号",
 };
 
 /** Each follows the name of the key, unless it is about the file's syntax. */
 const FAULTS: Phrases<Fault> = {
   not_yaml: {
-    en: ({ message }) => `not valid YAML: ${message}`,
-    zh: ({ code }) =>
-      `不是有效的 YAML：${lookUp(SYNTAX_IN_CHINESE, code) ?? "请检查这一行附近的缩进和标点"}。标点须用半角，冒号后须有空格`,
+    en: ({ code }) => `not valid YAML: ${(lookUp(SYNTAX, code) ?? OTHER_SYNTAX).en}`,
+    zh: ({ code }) => `不是有效的 YAML：${(lookUp(SYNTAX, code) ?? OTHER_SYNTAX).zh}`,
+  },
+  not_closed: {
+    en: ({ closer }) => `not valid YAML: a closing ${closer} is missing`,
+    zh: ({ closer }) => `不是有效的 YAML：缺少结尾的 ${closer}`,
+  },
+  no_space: {
+    en: ({ after }) => `not valid YAML: a space is missing after ${after}:`,
+    zh: ({ after }) => `不是有效的 YAML：${after}: 的冒号后面要有一个空格`,
   },
   wide_character: {
     en: ({ character }) =>
@@ -139,6 +164,8 @@ const FAULTS: Phrases<Fault> = {
 const OF_SYNTAX: Fault["kind"][] = [
   "not_yaml",
   "wide_character",
+  "not_closed",
+  "no_space",
   "unknown_alias",
   "alias_in_itself",
   "bad_merge",

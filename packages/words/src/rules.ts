@@ -18,9 +18,13 @@ const oneClause =
 
 const CHINESE_UNITS = { hours: "小时", days: "天", months: "个月", years: "年" };
 
+export function describeLength({ count: length, unit }: Wait, { language }: Reader): string {
+  return { en: count(length, unit.slice(0, -1)), zh: `${length} ${CHINESE_UNITS[unit]}` }[language];
+}
+
 const DURATION: Phrase<Wait> = {
-  en: (wait) => `after ${count(wait.count, wait.unit.slice(0, -1))}`,
-  zh: (wait) => `${wait.count} ${CHINESE_UNITS[wait.unit]}`,
+  en: (wait, reader) => `after ${describeLength(wait, reader)}`,
+  zh: describeLength,
 };
 
 const PER_USER = oneClause<number>({
@@ -71,6 +75,10 @@ const PROVISIONS: { [Key in keyof Provisions]: ProvisionWords<Provisions[Key]> }
   },
 };
 
+export function labelOfKey(key: keyof Provisions, { language }: Reader): string {
+  return PROVISIONS[key].label[language];
+}
+
 export interface Provision {
   label: string;
   /** They all hold together. */
@@ -117,9 +125,16 @@ const EARN: Phrase<{ points: string; rate?: string }> = {
   zh: ({ points, rate = "每次" }) => `${rate}得 ${points} 积分`,
 };
 
+/** `times` counts only the extra points, and people speak of the total. It is added as text, so that it stays exact. */
+export function totalOfTimes(times: string): string {
+  return times.replace(/^\d{1,12}(?=$|\.)/, (whole) => String(Number(whole) + 1));
+}
+
 const MULTIPLE: Phrase<Multiple> = {
-  en: ({ times, of }) => `${times} × the points of ${of.join(" and ")}`,
-  zh: ({ times, of }) => `另得${of.map((rule) => `“${rule}”`).join("和")}所得积分的 ${times} 倍`,
+  en: ({ times, of }) =>
+    `${totalOfTimes(times)} × in all on the points of ${of.map((rule) => `“${rule}”`).join(" and ")}`,
+  zh: ({ times, of }) =>
+    `${of.map((rule) => `“${rule}”`).join("和")}的积分合计按 ${totalOfTimes(times)} 倍发放`,
 };
 
 export function describeEarn(earn: Rule["earn"], reader: Reader): string {

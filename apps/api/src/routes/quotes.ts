@@ -15,16 +15,8 @@ import { ApiError } from "../errors.js";
 import { bytesOf, takeEventBodies } from "../event-body.js";
 import { anyEvent } from "../openapi.js";
 import type { Routes } from "../parts.js";
-import { errors, time, whole } from "../schemas/common.js";
-
-const award = z.object({
-  rule: z.string(),
-  points: whole,
-  beforeCap: whole.optional().describe("What it would have been, if a limit cuts it short"),
-  limit: z.string().optional().describe("The key of the rule that cuts it short"),
-  usableAt: time.optional().describe("Its points would be pending until then"),
-  expiresAt: time.optional(),
-});
+import { award, viewAward } from "../schemas/awards.js";
+import { errors, whole } from "../schemas/common.js";
 
 const answer = z
   .object({
@@ -33,9 +25,6 @@ const answer = z
     firstReqId: z.string().optional().describe("If it would be a duplicate, and so earn nothing more"),
   })
   .meta({ id: "Quote", description: "What it would earn now" });
-
-const iso = (epochMs?: number): string | undefined =>
-  epochMs === undefined ? undefined : new Date(epochMs).toISOString();
 
 export const quoteRoutes: Routes = async (app, { parts: { db, clock, settings } }) => {
   const decoder = createDecoder(settings);
@@ -86,14 +75,7 @@ export const quoteRoutes: Routes = async (app, { parts: { db, clock, settings } 
         const outcome = quoted.outcome as Exclude<typeof quoted.outcome, "waiting">;
         throw new ApiError(outcome, describeCause(quoted.cause), { outcome, cause: quoted.cause });
       }
-      return {
-        ...quoted,
-        awards: quoted.awards.map((award) => ({
-          ...award,
-          usableAt: iso(award.usableAt),
-          expiresAt: iso(award.expiresAt),
-        })),
-      };
+      return { ...quoted, awards: quoted.awards.map(viewAward) };
     },
   );
 };

@@ -1,7 +1,15 @@
-import { viewRules, viewVersion } from "@points-ledger/inquiry";
-import { applyRules, budgetsOf, rulesCacheOf, rulesVersion, rulesVersions } from "@points-ledger/ledger";
-import { type Fault, InvalidRulesError, parseDraft } from "@points-ledger/rules";
-import { changesBetween, describeMistake } from "@points-ledger/words";
+import { viewRules, viewVersion, warningsAbout } from "@points-ledger/inquiry";
+import {
+  applyRules,
+  budgetsOf,
+  givenByRule,
+  rulesCacheOf,
+  rulesVersion,
+  rulesVersions,
+} from "@points-ledger/ledger";
+import { recentStations } from "@points-ledger/reports";
+import { type Fault, InvalidRulesError, parseDraft, type Warning } from "@points-ledger/rules";
+import { changesBetween, describeMistake, describeWarning } from "@points-ledger/words";
 import { z } from "zod";
 import { source, takesDraft } from "../drafts.js";
 import { ApiError } from "../errors.js";
@@ -26,15 +34,25 @@ const checked = z
         line: whole,
         message: z.string().describe("In English"),
         key: text,
+        path: z.array(z.union([z.string(), whole])).describe("From the top of the file to the key"),
         fault: tagged<Fault>("Fault", "What is wrong with the key, as data"),
       }),
     ),
+    warnings: z
+      .array(
+        z.object({
+          rule: z.string(),
+          message: z.string().describe("In English"),
+          warning: tagged<Warning>("Warning", "The same, as data"),
+        }),
+      )
+      .describe("What can never pay, stops at once, or starts counting again. None of it prevents applying"),
     changes,
     draft: draft.nullable().describe("What the file means. Null if it has mistakes"),
   })
   .meta({ id: "RulesCheck", description: "The file's mistakes, or else what it would change" });
 
-export const ruleRoutes: Routes = async (app, { parts: { db, clock } }) => {
+export const ruleRoutes: Routes = async (app, { parts: { db, clock, settings } }) => {
   const tags = ["rules"];
 
   app.get(
@@ -61,6 +79,35 @@ export const ruleRoutes: Routes = async (app, { parts: { db, clock } }) => {
       },
     },
     async () => ({ budgets: await budgetsOf(db) }),
+  );
+
+  app.get(
+    "/rules/totals",
+    {
+      schema: {
+        operationId: "getRuleTotals",
+        tags,
+        summary: "What each rule has ever given",
+        response: {
+          200: z.object({ totals: z.array(budget.omit({ budget: true })) }).describe("The totals"),
+          ...errors,
+        },
+      },
+    },
+    async () => ({ totals: [...(await givenByRule(db))].map(([rule, given]) => ({ rule, given })) }),
+  );
+
+  app.get(
+    "/rules/stations",
+    {
+      schema: {
+        operationId: "listStations",
+        tags,
+        summary: "The stations at which points have been earned lately",
+        response: { 200: z.object({ stations: z.array(z.string()) }).describe("Their ids"), ...errors },
+      },
+    },
+    async () => ({ stations: await recentStations(db) }),
   );
 
   app.get(
@@ -116,11 +163,16 @@ export const ruleRoutes: Routes = async (app, { parts: { db, clock } }) => {
       const { version: against, rules } = await rulesCacheOf(db).inForce(db);
       try {
         const draft = parseDraft(body.source);
-        return { against, mistakes: [], changes: changesBetween(rules, draft), draft };
+        const warnings = (await warningsAbout(db, draft, clock(), settings.TIME_ZONE)).map((warning) => ({
+          rule: warning.rule,
+          message: describeWarning(warning),
+          warning,
+        }));
+        return { against, mistakes: [], warnings, changes: changesBetween(rules, draft), draft };
       } catch (error) {
         if (!(error instanceof InvalidRulesError)) throw error;
         const mistakes = error.mistakes.map((mistake) => ({ ...mistake, message: describeMistake(mistake) }));
-        return { against, mistakes, changes: [], draft: null };
+        return { against, mistakes, warnings: [], changes: [], draft: null };
       }
     },
   );

@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import type { Simulation } from "@points-ledger/ledger";
-import { dayRange } from "@points-ledger/reports";
+import { dayAt, dayRange } from "@points-ledger/reports";
 import { z } from "zod";
 import { source, takesDraft } from "../drafts.js";
 import type { ApiError } from "../errors.js";
@@ -13,7 +13,7 @@ const LINES = "application/x-ndjson";
 const PROGRESS_EVERY_MS = 250;
 
 const comparison = {
-  before: whole.describe("As it was"),
+  before: whole.describe("As it was or, in an estimate, under the rules in force"),
   after: whole.describe("Under the draft"),
 };
 
@@ -25,6 +25,10 @@ const simulation = z
     rules: z.array(z.object({ name: z.string(), ...comparison })),
     takenBack: z.object(comparison).optional().describe("What refunds have taken back of that, if anything"),
     declined: whole.optional().describe("How many events the draft would not have applied, if any"),
+    days: z
+      .object({ from: z.string(), to: z.string() })
+      .optional()
+      .describe("Of an estimate: the days that it judged"),
   })
   .meta({ id: "Simulation", description: "The points awarded" }) satisfies z.ZodType<Simulation>;
 
@@ -40,7 +44,7 @@ const line = z
   .partial()
   .meta({ id: "SimulationLine", description: "Has one of its fields. The last has `result` or `error`" });
 
-export const simulationRoutes: Routes = async (app, { parts: { db, log, settings } }) => {
+export const simulationRoutes: Routes = async (app, { parts: { db, log, clock, settings } }) => {
   const simulator = new Simulator(log);
   app.addHook("preClose", () => simulator.close());
 
@@ -55,7 +59,17 @@ export const simulationRoutes: Routes = async (app, { parts: { db, log, settings
         description:
           "Needs the role `programme`. It runs the draft over the earns that happened on those days, and writes " +
           `nothing. With \`Accept: ${LINES}\` the answer is a line of JSON for each step of progress. Hanging up stops it.`,
-        body: dayRange.safeExtend({ source }).strict(),
+        body: dayRange
+          .safeExtend({
+            source,
+            estimate: z
+              .boolean()
+              .optional()
+              .describe(
+                "Compare with the rules in force, and let the latest comparable days stand in for days to come",
+              ),
+          })
+          .strict(),
         response: {
           200: {
             description: "The result",
@@ -70,7 +84,7 @@ export const simulationRoutes: Routes = async (app, { parts: { db, log, settings
       reply.raw.once("close", () => gone.abort());
       let progress: z.infer<typeof line>["progress"] = null;
       const running = simulator.run(
-        { ...body, url: db.url, zone: settings.TIME_ZONE },
+        { ...body, url: db.url, zone: settings.TIME_ZONE, today: dayAt(clock(), settings.TIME_ZONE) },
         gone.signal,
         (latest) => {
           progress = latest;

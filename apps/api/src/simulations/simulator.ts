@@ -10,7 +10,9 @@ import { ApiError, type ErrorCode } from "../errors.js";
 export interface Job extends DayRange {
   url: string;
   zone: string;
+  today: string;
   source: string;
+  estimate?: boolean;
 }
 
 export type News =

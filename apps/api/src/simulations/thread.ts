@@ -1,6 +1,6 @@
 // The program of a simulation's thread. Any message from the API tells it to stop.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { PeriodTooLongError, simulate } from "@points-ledger/ledger";
+import { estimate, PeriodTooLongError, type SimulationOptions, simulate } from "@points-ledger/ledger";
 import { isFaultOfData, LONG_STATEMENT_MS, openDatabase } from "@points-ledger/postgres";
 import { InvalidRulesError, parseDraft } from "@points-ledger/rules";
 import { describeError } from "@points-ledger/runtime";
@@ -8,7 +8,7 @@ import { listMistakes } from "@points-ledger/words";
 import type { ErrorCode } from "../errors.js";
 import type { Job, News } from "./simulator.js";
 
-const { url, zone, source, ...period }: Job = workerData;
+const { url, zone, today, source, estimate: isEstimate, ...period }: Job = workerData;
 const port = parentPort as MessagePort;
 const tell = (news: News): void => port.postMessage(news);
 const stop = new AbortController();
@@ -23,10 +23,14 @@ function failureOf(error: unknown): { code: ErrorCode; message: string } {
 
 const db = openDatabase(url, { statementLimitMs: LONG_STATEMENT_MS });
 try {
-  const simulation = await simulate(db, parseDraft(source), period, zone, {
+  const draft = parseDraft(source);
+  const options: SimulationOptions = {
     signal: stop.signal,
     onProgress: (progress) => tell({ kind: "progress", progress }),
-  });
+  };
+  const simulation = await (isEstimate
+    ? estimate(db, draft, period, { zone, today }, options)
+    : simulate(db, draft, period, zone, options));
   tell({ kind: "result", simulation });
 } catch (error) {
   tell({ kind: "failure", ...failureOf(error) });

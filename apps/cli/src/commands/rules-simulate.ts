@@ -1,5 +1,5 @@
-import { type Simulation, simulate } from "@points-ledger/ledger";
-import { dayRange } from "@points-ledger/reports";
+import { estimate, type Simulation, type SimulationOptions, simulate } from "@points-ledger/ledger";
+import { dayAt, dayRange } from "@points-ledger/reports";
 import type { Command } from "commander";
 import { checked, withDatabase } from "../invocation.js";
 import { plural, print, printJson, printTable } from "../print.js";
@@ -13,33 +13,45 @@ export function addSimulate(rules: Command): void {
     .description("what a rules file would have awarded for the earns of a period")
     .requiredOption("--from <day>", "the first day, such as 2027-03-01")
     .requiredOption("--to <day>", "the last day, which is included")
+    .option(
+      "--estimate",
+      "compare with the rules in force; days to come are estimated on the latest like them",
+    )
     .option("--json", "print JSON")
-    .action(async (file: string, options: { json?: true }, command: Command) => {
+    .action(async (file: string, options: { json?: true; estimate?: true }, command: Command) => {
       const days = checked(dayRange, options);
       const draft = (await readRules(file)).rules;
       tuneV8();
 
-      await withDatabase(command, ["ledger"], async (db, _, { TIME_ZONE: zone }) => {
+      await withDatabase(command, ["ledger"], async (db, clock, { TIME_ZONE: zone }) => {
         let show = showProgress("Counting the earns…");
         show(0);
-        const simulation = await simulate(db, draft, days, zone, {
+        const watching: SimulationOptions = {
           onProgress({ done, total }) {
             if (done === 0) show = showProgress("Judged", total);
             show(done);
           },
-        }).finally(() => show());
+        };
+        const simulation: Simulation & { days?: typeof days } = await (options.estimate
+          ? estimate(db, draft, days, { zone, today: dayAt(clock(), zone) }, watching)
+          : simulate(db, draft, days, zone, watching)
+        ).finally(() => show());
+        const { from, to } = simulation.days ?? days;
         if (options.json) return printJson(simulation);
-        if (simulation.events === 0)
-          return print(`Nothing was earned from ${days.from} to ${days.to} (${zone}).`);
-        printSimulation(simulation);
+        if (simulation.events === 0) return print(`Nothing was earned from ${from} to ${to} (${zone}).`);
+        if (options.estimate) print(`Estimated on ${from} to ${to}.`);
+        printSimulation(simulation, options.estimate ? "IN FORCE" : "AWARDED");
       });
     });
 }
 
-function printSimulation({ events, users, rules, takenBack, declined, ...all }: Simulation): void {
+function printSimulation(
+  { events, users, rules, takenBack, declined, ...all }: Simulation,
+  baseline: string,
+): void {
   print(`${plural(events, "event")} of ${plural(users, "user")}`, "");
   printTable(
-    ["RULE", "AWARDED", "WITH THIS FILE", "CHANGE"],
+    ["RULE", baseline, "WITH THIS FILE", "CHANGE"],
     [
       ...rules,
       { name: "(all)", ...all },

@@ -1,7 +1,7 @@
-import { type VersionView, viewRules, viewVersion } from "@points-ledger/inquiry";
+import { type VersionView, viewRules, viewVersion, warningsAbout } from "@points-ledger/inquiry";
 import { applyRules, type RulesVersion, rulesInForce, rulesVersion } from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
-import { changesBetween } from "@points-ledger/words";
+import { changesBetween, describeWarning } from "@points-ledger/words";
 import { type Command, InvalidArgumentError } from "commander";
 import { actorOption, positiveInteger, withDatabase } from "../invocation.js";
 import { plural, print, printable, printJson, readerIn } from "../print.js";
@@ -46,18 +46,22 @@ export function addRules(program: Command): void {
 
   rules
     .command("check <file>")
-    .description("check a rules file, and show what applying it would change")
+    .description("check a rules file, and show what it would change and what can never pay")
     .option("--json", "print JSON")
     .action(async (file: string, { json }: { json?: true }, command: Command) => {
       const proposed = (await readRules(file)).rules;
-      await withDatabase(command, ["ledger"], async (db) => {
+      await withDatabase(command, ["ledger"], async (db, clock, { TIME_ZONE: zone }) => {
         const inForce = await rulesInForce(db);
         const changes = changesBetween(inForce.rules, proposed);
-        if (json) return printJson({ against: inForce.version, changes });
+        const warnings = (await warningsAbout(db, proposed, clock(), zone)).map((found) =>
+          describeWarning(found),
+        );
+        if (json) return printJson({ against: inForce.version, changes, warnings });
         const effect = changes.length > 0 ? "it would change:" : "it changes nothing.";
         print(
           `The file is valid, with ${plural(proposed.rules.length, "rule")}. Against version ${inForce.version} ${effect}`,
           ...changes,
+          ...warnings.map((warning) => `Warning: rule ${warning}.`),
         );
       });
     });
