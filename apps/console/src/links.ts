@@ -24,7 +24,7 @@ export const links = {
   order: (key: string) => withQuery("/search", { q: key, as: "order" }),
   search: (key: string) => withQuery("/search", { q: key }),
   rules: "/rules",
-  editRules: "/rules/edit",
+  editRules: (query: { view?: "yaml" | "new"; rule?: string } = {}) => withQuery("/rules/edit", query),
   rulesVersions: (before?: number) => withQuery("/rules/versions", { before }),
   rulesVersion: (version: number) => `/rules/versions/${version}`,
 };

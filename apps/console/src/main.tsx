@@ -12,6 +12,7 @@ import "./styles/search.css";
 import "./styles/staff.css";
 import "./styles/reports.css";
 import "./styles/rules.css";
+import "./styles/rule-form.css";
 
 startSession();
 

@@ -67,6 +67,8 @@ const PAY_METHODS: Record<string, Text> = {
   CARD: { en: "Card", zh: "银行卡" },
 };
 
+export const PAY_METHOD_NAMES: string[] = Object.keys(PAY_METHODS);
+
 export function nameOfPayMethod(method: string, { language }: Reader): string | undefined {
   return lookUp(PAY_METHODS, method)?.[language];
 }

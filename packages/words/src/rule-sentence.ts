@@ -67,7 +67,7 @@ export function describeRule(rule: Rule, reader: Reader, called: (rule: string) 
   const isFixed = !("of" in earn) && describeRate(earn, reader) === undefined;
   const clausesOf = (conditions: Conditions = {}): string[] =>
     describeConditions({ ...conditions, stationId: abridged(conditions.stationId, reader) }, reader);
-  const earns = describeEarn("of" in earn ? { ...earn, of: earn.of.map(called) } : earn, reader);
+  const earns = describeEarn(earn, reader, called);
   return SENTENCE[reader.language](
     {
       rule,

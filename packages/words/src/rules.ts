@@ -137,7 +137,8 @@ const MULTIPLE: Phrase<Multiple> = {
     `${of.map((rule) => `“${rule}”`).join("和")}的积分合计按 ${totalOfTimes(times)} 倍发放`,
 };
 
-export function describeEarn(earn: Rule["earn"], reader: Reader): string {
-  if ("of" in earn) return MULTIPLE[reader.language](earn, reader);
+/** `called` gives the name to use for another rule. */
+export function describeEarn(earn: Rule["earn"], reader: Reader, called: (rule: string) => string = String): string {
+  if ("of" in earn) return MULTIPLE[reader.language]({ ...earn, of: earn.of.map(called) }, reader);
   return EARN[reader.language]({ points: earn.points, rate: describeRate(earn, reader) }, reader);
 }

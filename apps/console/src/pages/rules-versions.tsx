@@ -13,6 +13,7 @@ import { Changes } from "../parts/rules/changes";
 import { useEdit, withPlainBreaks } from "../parts/rules/draft";
 import { RuleCards } from "../parts/rules/rule-cards";
 import { RulesFrame, useVersionLine } from "../parts/rules/rules-frame";
+import { useVersion } from "../parts/rules/version";
 import { useWords } from "../words";
 
 export function RulesVersionsPage(): ReactNode {
@@ -50,15 +51,6 @@ export function RulesVersionsPage(): ReactNode {
     </RulesFrame>
   );
 }
-
-/** A version never changes. */
-const useVersion = (version: number) =>
-  api.useQuery(
-    "get",
-    "/v1/rules/versions/{version}",
-    { params: { path: { version } } },
-    { refetchInterval: false },
-  );
 
 export function RulesVersionPage({ version }: { version: number }): ReactNode {
   const words = useWords().rules;
@@ -112,7 +104,7 @@ function Restore({ file, basedOn }: { file: Rules; basedOn: number }): ReactNode
   const [isAsking, setAsking] = useState(false);
   function restore(): void {
     setEdit({ source: withPlainBreaks(file.source), basedOn });
-    navigate(links.editRules);
+    navigate(links.editRules());
   }
   return (
     <>

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { Draft } from "../../api-types";
 import { useFormats } from "../../formats";
 import { useWords } from "../../words";
+import { useTitles } from "./titles";
 
 const TONES = { added: "good", removed: "bad", changed: "busy" };
 
@@ -13,16 +14,18 @@ type Described = Map<string, { heading: string; facts: Map<string, string> }>;
 export function Changes({ before, after }: { before: Draft; after: Draft }): ReactNode {
   const words = useWords().rules;
   const formats = useFormats();
+  const called = useTitles(after, before);
 
   function describe({ payMethods, actions, rules }: Draft): Described {
     const described: Described = new Map();
     for (const rule of rules) {
       const facts = new Map([
+        [words.form.labels.name, rule.name],
         [words.event, nameOfType(rule.on, formats) ?? rule.on],
-        [words.earns, describeEarn(rule.earn, formats)],
+        [words.earns, describeEarn(rule.earn, formats, called)],
       ]);
       for (const { label, clauses } of provisionsOf(rule, formats)) facts.set(label, words.allOf(clauses));
-      described.set(`rule ${rule.name}`, { heading: rule.name, facts });
+      described.set(`rule ${rule.name}`, { heading: called(rule.name), facts });
     }
     for (const [heading, names] of [
       [words.payMethods, payMethods] as const,

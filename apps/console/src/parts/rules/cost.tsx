@@ -1,20 +1,32 @@
 import { type ReactNode, useState } from "react";
-import type { Simulation } from "../../api-types";
+import type { Draft, Rules, Simulation } from "../../api-types";
 import { useFormats } from "../../formats";
-import { monthsAfter, periodOf } from "../../months";
 import { useWords } from "../../words";
 import { Facts } from "../facts";
 import { ErrorNotice } from "../loaded";
 import { Notice } from "../notice";
+import { daysOfChange } from "./cost-days";
 import { useSimulation } from "./simulation";
+import type { Called } from "./titles";
 
-/** What the draft would have awarded. `isValid`: it has been checked, and has no mistakes. */
-export function Cost({ source, isValid }: { source: string; isValid: boolean }): ReactNode {
+interface Props {
+  source: string;
+  draft: Draft | undefined;
+  /** It has been checked, and has no mistakes. */
+  isValid: boolean;
+  inForce: Rules;
+  called: Called;
+}
+
+/** What the draft would cost, beside the rules in force. */
+export function Cost({ source, draft, isValid, inForce, called }: Props): ReactNode {
   const words = useWords().rules.cost;
   const formats = useFormats();
-  const [days, setDays] = useState(() => periodOf(monthsAfter(formats.today().slice(0, 7), -1)));
+  const [chosen, setDays] = useState<{ from: string; to: string }>();
+  const days = chosen ?? daysOfChange(draft ?? inForce, inForce, formats.today());
+  const [against, setAgainst] = useState(inForce.version);
   const { isRunning, progress, question, result, error, start, stop } = useSimulation();
-  const isOutdated = question?.source !== source || question.from !== days.from || question.to !== days.to;
+  const isOutdated = against !== inForce.version || question?.source !== source || question.from !== days.from || question.to !== days.to;
 
   return (
     <section className="card stack cost">
@@ -23,7 +35,9 @@ export function Cost({ source, isValid }: { source: string; isValid: boolean }):
         <form
           onSubmit={(event) => {
             event.preventDefault();
-            if (!isRunning) start({ source, ...days });
+            if (isRunning) return;
+            setAgainst(inForce.version);
+            start({ source, ...days });
           }}
         >
           {(["from", "to"] as const).map((end) => (
@@ -39,7 +53,7 @@ export function Cost({ source, isValid }: { source: string; isValid: boolean }):
               />
             </label>
           ))}
-          <button type="submit" disabled={!isValid || isRunning}>
+          <button type="submit" disabled={!isValid} aria-disabled={isRunning}>
             {words.run}
           </button>
         </form>
@@ -59,17 +73,21 @@ export function Cost({ source, isValid }: { source: string; isValid: boolean }):
       {error && error.code === "refused" && <Notice tone="bad">{words.tooLong}</Notice>}
       {error && error.code !== "refused" && <ErrorNotice error={error} />}
       {result && isOutdated && <Notice tone="warn">{words.outdated}</Notice>}
-      {result?.events === 0 && <Notice tone="plain">{words.nothing}</Notice>}
-      {result && result.events > 0 && (
-        <div className={isOutdated ? "stack stale" : "stack"}>
-          <Result {...result} />
+      {result?.days && question && (
+        <div className="stack" role="status">
+          {result.events > 0 && <Headline {...result} />}
+          <p>
+            {result.days.from === question.from ? words.judged(question) : words.standIn(question, result.days)}
+            {result.events === 0 && words.nothing}
+          </p>
         </div>
       )}
+      {result && result.events > 0 && <Result {...result} called={called} />}
     </section>
   );
 }
 
-function Result({ events, users, before, after, rules, takenBack, declined }: Simulation): ReactNode {
+function Headline({ before, after }: Simulation): ReactNode {
   const words = useWords().rules.cost;
   const formats = useFormats();
   const percent = new Intl.NumberFormat(formats.language, {
@@ -78,6 +96,13 @@ function Result({ events, users, before, after, rules, takenBack, declined }: Si
     maximumFractionDigits: 1,
   });
   const share = before > 0 && after !== before ? ` (${percent.format(after / before - 1)})` : "";
+  return <p className="headline">{words.headline(formats.signed(after - before)) + share}</p>;
+}
+
+function Result({ events, users, before, after, rules, declined, called }: Simulation & { called: Called }): ReactNode {
+  const words = useWords().rules.cost;
+  const formats = useFormats();
+  const giving = rules.filter((rule) => rule.before > 0 || rule.after > 0);
   const most = Math.max(1, ...rules.flatMap((rule) => [rule.before, rule.after]));
   return (
     <>
@@ -87,7 +112,6 @@ function Result({ events, users, before, after, rules, takenBack, declined }: Si
         facts={[
           [words.before, formats.number(before)],
           [words.after, formats.number(after)],
-          [words.change, formats.signed(after - before) + share],
           [words.events, formats.number(events)],
           [words.users, formats.number(users)],
         ]}
@@ -104,9 +128,9 @@ function Result({ events, users, before, after, rules, takenBack, declined }: Si
           </tr>
         </thead>
         <tbody>
-          {rules.map((rule) => (
+          {giving.map((rule) => (
             <tr key={rule.name}>
-              <th scope="row">{rule.name}</th>
+              <th scope="row">{called(rule.name)}</th>
               <td>
                 {(["before", "after"] as const).map((side) => (
                   <div key={side} className={`cost-bar ${side}`} title={words[side]}>
@@ -123,7 +147,6 @@ function Result({ events, users, before, after, rules, takenBack, declined }: Si
         </tbody>
       </table>
       <p className="quiet">
-        {takenBack && words.takenBack(takenBack.before, takenBack.after)}
         {words.caveat}
       </p>
     </>

@@ -1,5 +1,4 @@
-// The text that is being edited. It is kept in the browser, so that a reload, a sign-out or a closed tab loses nothing.
-import { diff3Merge } from "node-diff3";
+// The file that is being edited. It is kept in the browser, so that a reload, a sign-out or a closed tab loses nothing.
 import { useEffect, useState } from "react";
 import { useCaller } from "../../caller";
 
@@ -54,26 +53,4 @@ export function useEdit(): [Edit | undefined, (edit: Edit | undefined) => void] 
 /** As the editor holds it. */
 export function withPlainBreaks(source: string): string {
   return source.replace(/\r\n?/g, "\n");
-}
-
-/** Takes the changes of both. Where they changed the same lines, both texts stay, between marks. */
-export function merge(
-  base: string,
-  mine: string,
-  theirs: string,
-  names: [mine: string, theirs: string],
-): string {
-  const linesOf = (source: string): string[] => withPlainBreaks(source).split("\n");
-  return diff3Merge(linesOf(mine), linesOf(base), linesOf(theirs))
-    .flatMap(({ ok, conflict }) =>
-      conflict
-        ? [`<<<<<<< ${names[0]}`, ...conflict.a, "=======", ...conflict.b, `>>>>>>> ${names[1]}`]
-        : (ok ?? []),
-    )
-    .join("\n");
-}
-
-/** The first line of each place where `merge` left both texts. */
-export function unmergedLines(source: string): number[] {
-  return source.split("\n").flatMap((line, index) => (line.startsWith("<<<<<<< ") ? index + 1 : []));
 }

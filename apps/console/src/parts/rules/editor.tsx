@@ -1,22 +1,22 @@
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { drawSelection, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import { type ReactNode, type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from "react";
-
-export interface EditorHandle {
-  goTo(line: number): void;
-}
+import { describeMistake } from "@points-ledger/words";
+import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
+import type { Mistake } from "../../api-types";
+import { useFormats } from "../../formats";
 
 interface Props {
   label: string;
   source: string;
   /** Undefined while the text is being checked. The last marks then stay, and move with their lines. */
-  mistakes: { line: number; message: string }[] | undefined;
+  mistakes: Mistake[] | undefined;
   onChange(source: string): void;
-  ref: Ref<EditorHandle>;
+  /** Each new object takes the cursor to its line. */
+  goTo: { line: number } | undefined;
 }
 
 const COLOURS = HighlightStyle.define([
@@ -62,7 +62,9 @@ const REPLACE_SELECTION = EditorView.domEventHandlers({
   },
 });
 
-export default function Editor({ label, source, mistakes, onChange, ref }: Props): ReactNode {
+/** It keeps no history: undo.ts has the one for the whole draft. */
+export default function Editor({ label, source, mistakes, onChange, goTo }: Props): ReactNode {
+  const formats = useFormats();
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
   const changed = useEffectEvent((text: string) => text !== source && onChange(text));
@@ -79,10 +81,9 @@ export default function Editor({ label, source, mistakes, onChange, ref }: Props
       extensions: [
         lineNumbers(),
         lintGutter(),
-        history(),
         drawSelection(),
         highlightSpecialChars(),
-        keymap.of([...defaultKeymap, ...historyKeymap]),
+        keymap.of(defaultKeymap),
         yaml(),
         syntaxHighlighting(COLOURS),
         THEME,
@@ -97,29 +98,35 @@ export default function Editor({ label, source, mistakes, onChange, ref }: Props
 
   useEffect(() => editor.current?.contentDOM.setAttribute("aria-label", label), [label]);
 
-  // A merge, or another tab, has changed the text. It can be undone like any edit.
+  // An undo, a merge or another tab has changed the text. The cursor goes to the end of what differs.
   useEffect(() => {
     const view = editor.current as EditorView;
-    const { doc } = view.state;
-    if (doc.toString() !== source) view.dispatch({ changes: { from: 0, to: doc.length, insert: source } });
+    const text = view.state.doc.toString();
+    if (text === source) return;
+    let [from, same] = [0, 0];
+    while (text[from] === source[from]) from++;
+    while (from + same < Math.min(text.length, source.length) && text.at(-1 - same) === source.at(-1 - same)) same++;
+    const end = source.length - same;
+    const changes = { from, to: text.length - same, insert: source.slice(from, end) };
+    view.dispatch({ changes, selection: { anchor: end }, scrollIntoView: view.hasFocus });
   }, [source]);
 
   useEffect(() => {
     const view = editor.current as EditorView;
-    const diagnostics = mistakes?.map(({ line, message }) => {
-      const { from, to, text } = lineOf(view, line);
+    const diagnostics = mistakes?.map((mistake) => {
+      const message = describeMistake(mistake, formats);
+      const { from, to, text } = lineOf(view, mistake.line);
       return { from: from + Math.max(text.search(/\S/), 0), to, severity: "error" as const, message };
     });
     if (diagnostics) view.dispatch(setDiagnostics(view.state, diagnostics));
-  }, [mistakes]);
+  }, [mistakes, formats]);
 
-  useImperativeHandle(ref, () => ({
-    goTo(line) {
-      const view = editor.current as EditorView;
-      view.dispatch({ selection: { anchor: lineOf(view, line).to }, scrollIntoView: true });
-      view.focus();
-    },
-  }));
+  useEffect(() => {
+    if (!goTo) return;
+    const view = editor.current as EditorView;
+    view.dispatch({ selection: { anchor: lineOf(view, goTo.line).to }, scrollIntoView: true });
+    view.focus();
+  }, [goTo]);
 
   return <div className="editor" ref={host} />;
 }

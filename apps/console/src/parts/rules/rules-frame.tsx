@@ -7,7 +7,7 @@ import { useWords } from "../../words";
 import { Page } from "../page";
 import { Tabs } from "../tabs";
 
-const ADDRESSES = { inForce: links.rules, edit: links.editRules, versions: links.rulesVersions() };
+const ADDRESSES = { inForce: links.rules, edit: links.editRules(), versions: links.rulesVersions() };
 type Tab = keyof typeof ADDRESSES;
 
 export function RulesFrame({

@@ -22,7 +22,7 @@ async function ask(
     const request = new Request("./v1/rules/simulate", {
       method: "POST",
       headers: { "content-type": "application/json", accept: "application/x-ndjson" },
-      body: JSON.stringify(question),
+      body: JSON.stringify({ ...question, estimate: true }),
     });
     const response = await fetchWithToken(request, stop.signal);
     const reader = (response.body as NonNullable<Response["body"]>)
