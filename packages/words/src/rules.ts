@@ -138,7 +138,11 @@ const MULTIPLE: Phrase<Multiple> = {
 };
 
 /** `called` gives the name to use for another rule. */
-export function describeEarn(earn: Rule["earn"], reader: Reader, called: (rule: string) => string = String): string {
+export function describeEarn(
+  earn: Rule["earn"],
+  reader: Reader,
+  called: (rule: string) => string = String,
+): string {
   if ("of" in earn) return MULTIPLE[reader.language]({ ...earn, of: earn.of.map(called) }, reader);
   return EARN[reader.language]({ points: earn.points, rate: describeRate(earn, reader) }, reader);
 }

@@ -41,7 +41,8 @@ export const rulesEn = {
     invalid: "This is no valid event. Check its numbers, and that it has its pay method or action.",
     about: (rule: string, remark: string) => `${rule} ${remark}.`,
     cut: (points: number, limit: string) => `is cut from ${n(points)} by its ${limit.toLowerCase()}`,
-    declined: (isDraft: boolean, why: string) => `${isDraft ? "Your draft" : "The rules in force"} would not take it: ${why}.`,
+    declined: (isDraft: boolean, why: string) =>
+      `${isDraft ? "Your draft" : "The rules in force"} would not take it: ${why}.`,
   },
 
   mayNot: "This token may not change the rules",
@@ -60,7 +61,8 @@ export const rulesEn = {
   confirmApply: "Apply now",
   applyHint: (name: string) =>
     `It decides every event from now on, and is recorded under the name ${name}. Points already awarded do not change.`,
-  applyAgain: "It may have been applied, and this page will say so once it knows. Your draft is kept, and it is safe to try again.",
+  applyAgain:
+    "It may have been applied, and this page will say so once it knows. Your draft is kept, and it is safe to try again.",
   applied: (version: number) => `Version ${version} is in force`,
   wasApplied: (version: number) => `Your draft was applied as version ${version}`,
   appliedHint: "To go back, restore an older one under Versions.",

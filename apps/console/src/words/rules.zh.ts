@@ -18,11 +18,24 @@ export const rulesZh: typeof rulesEn = {
   earns: "奖励",
   standing: { live: "进行中", upcoming: "未开始", ended: "已结束", spent: "预算已用完" },
   allOf: (clauses) => clauses.join("，且"),
-  given: { thisMonth: "本月已发放", ever: "累计发放", left: "预算剩余", spent: "已用预算", unknown: "暂无数据", net: "发放数已扣除退款收回的积分。" },
+  given: {
+    thisMonth: "本月已发放",
+    ever: "累计发放",
+    left: "预算剩余",
+    spent: "已用预算",
+    unknown: "暂无数据",
+    net: "发放数已扣除退款收回的积分。",
+  },
   form: ruleFormZh,
   sample: {
     title: "试一笔",
-    fields: { amount: "金额（元）", kwh: "电量（度）", payMethod: "支付方式", stationId: "站点", action: "行为" },
+    fields: {
+      amount: "金额（元）",
+      kwh: "电量（度）",
+      payMethod: "支付方式",
+      stationId: "站点",
+      action: "行为",
+    },
     time: "发生时间",
     first: "是该用户的首次",
     now: "现在",
@@ -90,7 +103,8 @@ export const rulesZh: typeof rulesEn = {
       `按你的草稿，有 ${n(events)} 个事件无法入账：文件缺少其支付方式或行为，或给出的积分过多。`,
     headline: (points) => `比当前规则 ${points} 积分`,
     judged: ({ from, to }) => `按 ${from} 至 ${to} 的事件计算。`,
-    standIn: (asked, { from, to }) => `${asked.from} 至 ${asked.to} 的估算，依据最近的同类日期：${from} 至 ${to}。`,
+    standIn: (asked, { from, to }) =>
+      `${asked.from} 至 ${asked.to} 的估算，依据最近的同类日期：${from} 至 ${to}。`,
     caveat: "未扣除退款；活动本身也可能带来比那些日期更多的订单。",
   },
 

@@ -4,9 +4,9 @@ import { api } from "../../api";
 import type { Draft, Rules, Warning } from "../../api-types";
 import { useCaller } from "../../caller";
 import { isUnanswered } from "../../unanswered";
-import { focus } from "../focus";
 import { useWords } from "../../words";
 import { Confirm } from "../confirm";
+import { focus } from "../focus";
 import { ErrorNotice } from "../loaded";
 import { Notice } from "../notice";
 import { Changes } from "./changes";
@@ -24,7 +24,15 @@ interface Props {
   onClose(): void;
 }
 
-export function ApplyDialog({ edit, draft, warnings, inForce, called, onApplied, onClose }: Props): ReactNode {
+export function ApplyDialog({
+  edit,
+  draft,
+  warnings,
+  inForce,
+  called,
+  onApplied,
+  onClose,
+}: Props): ReactNode {
   const words = useWords().rules;
   const { name } = useCaller();
   const queries = useQueryClient();

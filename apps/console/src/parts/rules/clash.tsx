@@ -44,7 +44,11 @@ function Merging({ base, edit, draft, inForce, called, onMerged }: Props & { bas
   const group = useId();
   const [choices, setChoices] = useState<ReadonlyMap<string, Side>>(new Map());
   const merged = useMemo(() => {
-    const sources = { base: withPlainBreaks(base.source), mine: edit.source, theirs: withPlainBreaks(inForce.source) };
+    const sources = {
+      base: withPlainBreaks(base.source),
+      mine: edit.source,
+      theirs: withPlainBreaks(inForce.source),
+    };
     return valuesOf(edit.source) && merge(sources, choices);
   }, [base.source, edit.source, inForce.source, choices]);
 

@@ -14,6 +14,10 @@ export function daysOfChange(draft: Draft, inForce: Draft, today: string): { fro
       return until && until < today ? [] : { from, to: until ?? addDays(from, USUAL_DAYS - 1) };
     });
   const from = spans.map(({ from }) => from).toSorted()[0] ?? today;
-  const last = spans.map(({ to }) => to).toSorted().at(-1) ?? addDays(from, USUAL_DAYS - 1);
+  const last =
+    spans
+      .map(({ to }) => to)
+      .toSorted()
+      .at(-1) ?? addDays(from, USUAL_DAYS - 1);
   return { from, to: [last, addDays(from, MOST_DAYS - 1)].toSorted()[0] as string };
 }

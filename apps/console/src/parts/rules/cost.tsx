@@ -26,7 +26,11 @@ export function Cost({ source, draft, isValid, inForce, called }: Props): ReactN
   const days = chosen ?? daysOfChange(draft ?? inForce, inForce, formats.today());
   const [against, setAgainst] = useState(inForce.version);
   const { isRunning, progress, question, result, error, start, stop } = useSimulation();
-  const isOutdated = against !== inForce.version || question?.source !== source || question.from !== days.from || question.to !== days.to;
+  const isOutdated =
+    against !== inForce.version ||
+    question?.source !== source ||
+    question.from !== days.from ||
+    question.to !== days.to;
 
   return (
     <section className="card stack cost">
@@ -77,7 +81,9 @@ export function Cost({ source, draft, isValid, inForce, called }: Props): ReactN
         <div className="stack" role="status">
           {result.events > 0 && <Headline {...result} />}
           <p>
-            {result.days.from === question.from ? words.judged(question) : words.standIn(question, result.days)}
+            {result.days.from === question.from
+              ? words.judged(question)
+              : words.standIn(question, result.days)}
             {result.events === 0 && words.nothing}
           </p>
         </div>
@@ -99,7 +105,15 @@ function Headline({ before, after }: Simulation): ReactNode {
   return <p className="headline">{words.headline(formats.signed(after - before)) + share}</p>;
 }
 
-function Result({ events, users, before, after, rules, declined, called }: Simulation & { called: Called }): ReactNode {
+function Result({
+  events,
+  users,
+  before,
+  after,
+  rules,
+  declined,
+  called,
+}: Simulation & { called: Called }): ReactNode {
   const words = useWords().rules.cost;
   const formats = useFormats();
   const giving = rules.filter((rule) => rule.before > 0 || rule.after > 0);
@@ -146,9 +160,7 @@ function Result({ events, users, before, after, rules, declined, called }: Simul
           ))}
         </tbody>
       </table>
-      <p className="quiet">
-        {words.caveat}
-      </p>
+      <p className="quiet">{words.caveat}</p>
     </>
   );
 }

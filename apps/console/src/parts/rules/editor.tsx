@@ -105,7 +105,8 @@ export default function Editor({ label, source, mistakes, onChange, goTo }: Prop
     if (text === source) return;
     let [from, same] = [0, 0];
     while (text[from] === source[from]) from++;
-    while (from + same < Math.min(text.length, source.length) && text.at(-1 - same) === source.at(-1 - same)) same++;
+    while (from + same < Math.min(text.length, source.length) && text.at(-1 - same) === source.at(-1 - same))
+      same++;
     const end = source.length - same;
     const changes = { from, to: text.length - same, insert: source.slice(from, end) };
     view.dispatch({ changes, selection: { anchor: end }, scrollIntoView: view.hasFocus });

@@ -21,7 +21,8 @@ export function RuleCard({ name, title, standing, badge, children }: Props): Rea
         <h2>
           {title} {title !== name && <code className="chip">{name}</code>}
         </h2>
-        {badge || (standing && <span className={`badge ${TONES[standing]}`}>{words.standing[standing]}</span>)}
+        {badge ||
+          (standing && <span className={`badge ${TONES[standing]}`}>{words.standing[standing]}</span>)}
       </header>
       {children}
     </section>

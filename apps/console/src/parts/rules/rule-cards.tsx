@@ -25,7 +25,11 @@ export function RuleCards({ file, totals }: { file: Rules; totals?: Map<string, 
   return (
     <>
       {cards.length === 0 && <Empty icon="plain" title={words.none} />}
-      {cards.length > 0 && <p className="quiet">{words.addUp} {totals && words.given.net}</p>}
+      {cards.length > 0 && (
+        <p className="quiet">
+          {words.addUp} {totals && words.given.net}
+        </p>
+      )}
       <div className="rules">
         {cards.map(({ rule, standing }) => (
           <RuleCard key={rule.name} name={rule.name} title={called(rule.name)} standing={standing}>

@@ -31,12 +31,20 @@ export function sampleFor(rule: Rule | undefined, file: Draft, today: string): S
     stationId: when.stationId?.[0] ?? "",
     action: (when.action ?? file.actions)?.[0] ?? "",
     first: when.first ?? false,
-    attributes: Object.fromEntries(Object.entries(when.attributes ?? {}).map(([name, [value = ""]]) => [name, value])),
+    attributes: Object.fromEntries(
+      Object.entries(when.attributes ?? {}).map(([name, [value = ""]]) => [name, value]),
+    ),
   };
 }
 
 /** Each field goes with the key of a rule that looks at it. */
-const FIELDS = { amount: "minAmount", kwh: "perKwh", payMethod: "payMethod", stationId: "stationId", action: "action" } as const;
+const FIELDS = {
+  amount: "minAmount",
+  kwh: "perKwh",
+  payMethod: "payMethod",
+  stationId: "stationId",
+  action: "action",
+} as const;
 export type SampleField = keyof typeof FIELDS;
 
 export function fieldsOf(type: string): SampleField[] {
@@ -48,7 +56,10 @@ export function eventOf(sample: SampleValues): SampleEvent {
     Object.fromEntries(entries.filter(([, value]) => value !== ""));
   return {
     type: sample.type,
-    ...given([["occurredAt", sample.time], ...fieldsOf(sample.type).map((field): [string, string] => [field, sample[field]])]),
+    ...given([
+      ["occurredAt", sample.time],
+      ...fieldsOf(sample.type).map((field): [string, string] => [field, sample[field]]),
+    ]),
     attributes: given(Object.entries(sample.attributes)),
   };
 }

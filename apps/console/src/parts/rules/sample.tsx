@@ -51,13 +51,26 @@ export function Sample({ source, check, inForce, rule: current, called }: Props)
   );
   const attributes = new Map(Object.entries(sample.attributes));
   const choicesFor = (field: "payMethod" | "action", names: string[] = []): Record<string, string> =>
-    Object.fromEntries(names.map((name) => [name, (field === "payMethod" && nameOfPayMethod(name, formats)) || name]));
+    Object.fromEntries(
+      names.map((name) => [name, (field === "payMethod" && nameOfPayMethod(name, formats)) || name]),
+    );
 
   function control(field: SampleField): ReactNode {
-    const common = { label: words.fields[field], value: sample[field], onChange: (value: string) => change({ [field]: value }) };
+    const common = {
+      label: words.fields[field],
+      value: sample[field],
+      onChange: (value: string) => change({ [field]: value }),
+    };
     if (field === "stationId") return <Text key={field} {...common} suggestions={stations} />;
-    if (field === "amount" || field === "kwh") return <Text key={field} {...common} inputMode="decimal" tidy={tidyNumber} />;
-    return <Choice key={field} {...common} choices={choicesFor(field, field === "action" ? file.actions : file.payMethods)} />;
+    if (field === "amount" || field === "kwh")
+      return <Text key={field} {...common} inputMode="decimal" tidy={tidyNumber} />;
+    return (
+      <Choice
+        key={field}
+        {...common}
+        choices={choicesFor(field, field === "action" ? file.actions : file.payMethods)}
+      />
+    );
   }
 
   function outcome(): ReactNode {
@@ -89,10 +102,19 @@ export function Sample({ source, check, inForce, rule: current, called }: Props)
             onChange={(value) => change({ attributes: { ...sample.attributes, [name]: value } })}
           />
         ))}
-        <Text type="datetime-local" label={words.time} value={sample.time} onChange={(time) => change({ time })} />
+        <Text
+          type="datetime-local"
+          label={words.time}
+          value={sample.time}
+          onChange={(time) => change({ time })}
+        />
       </div>
       <label className="tick">
-        <input type="checkbox" checked={sample.first} onChange={({ target }) => change({ first: target.checked })} />
+        <input
+          type="checkbox"
+          checked={sample.first}
+          onChange={({ target }) => change({ first: target.checked })}
+        />
         {words.first}
       </label>
       <p className="quiet">{words.hint}</p>
@@ -117,10 +139,20 @@ function Results({ inForce, draft, open, called }: ResultProps): ReactNode {
       rule === open ? words.sample.about(called(rule), describeObstacle(obstacle, formats)) : [],
     ),
     ...draft.awards.flatMap(({ rule, beforeCap, limit }) =>
-      beforeCap && limit ? words.sample.about(called(rule), words.sample.cut(beforeCap, labelOfKey(limit as "budget", formats))) : [],
+      beforeCap && limit
+        ? words.sample.about(
+            called(rule),
+            words.sample.cut(beforeCap, labelOfKey(limit as "budget", formats)),
+          )
+        : [],
     ),
     ...sides.flatMap(([side, { cause }]) =>
-      cause ? words.sample.declined(side === "draft", describeCause(cause as Parameters<typeof describeCause>[0], formats)) : [],
+      cause
+        ? words.sample.declined(
+            side === "draft",
+            describeCause(cause as Parameters<typeof describeCause>[0], formats),
+          )
+        : [],
     ),
   ];
   return (

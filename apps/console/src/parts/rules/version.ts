@@ -6,5 +6,8 @@ export const useVersion = (version: number, enabled = true) =>
     "get",
     "/v1/rules/versions/{version}",
     { params: { path: { version } } },
-    { enabled, refetchInterval: ({ state }) => (state.data || state.error?.code === "not_found" ? false : REFRESH_MS) },
+    {
+      enabled,
+      refetchInterval: ({ state }) => (state.data || state.error?.code === "not_found" ? false : REFRESH_MS),
+    },
   );

@@ -56,7 +56,8 @@ export default function Workbench({ inForce }: { inForce: Rules }): ReactNode {
   // The answer to an Apply may have been lost. If it went through, the version after the draft's own is the draft.
   const isFollowed = stored !== undefined && stored.basedOn < inForce.version;
   const following = useVersion((stored?.basedOn ?? 0) + 1, isFollowed);
-  const landedAs = isFollowed && following.data?.source === stored.source ? following.data.version : undefined;
+  const landedAs =
+    isFollowed && following.data?.source === stored.source ? following.data.version : undefined;
   function onApplied(version: number): void {
     finish();
     setAsking(undefined);
@@ -71,7 +72,8 @@ export default function Workbench({ inForce }: { inForce: Rules }): ReactNode {
     set(text === untouched.source ? undefined : { source: text, basedOn }, how);
     setApplied(undefined);
   }
-  const change = (how: (file: FileValues) => FileValues, typed?: "typed"): void => write(editFile(source, how), typed);
+  const change = (how: (file: FileValues) => FileValues, typed?: "typed"): void =>
+    write(editFile(source, how), typed);
 
   const view = params.get("view");
   const place = file?.rules.findIndex((rule) => nameOf(rule) === params.get("rule")) ?? -1;
@@ -110,7 +112,13 @@ export default function Workbench({ inForce }: { inForce: Rules }): ReactNode {
     }
     if (view === "new") return <Recipes usedNames={[...(totals?.keys() ?? [])]} onChange={change} />;
     if (openRule === undefined)
-      return <RuleList {...{ file, check, totals, called, cameFrom }} inForce={{ ...inForce, written }} onChange={change} />;
+      return (
+        <RuleList
+          {...{ file, check, totals, called, cameFrom }}
+          inForce={{ ...inForce, written }}
+          onChange={change}
+        />
+      );
     return (
       <RuleForm
         key={place}

@@ -27,9 +27,15 @@ interface Props {
 
 export const tidyPayMethod = (method: string): string => method.toUpperCase();
 
-function List({ form, path, ...rest }: Props & Pick<ComponentProps<typeof Names>, "known" | "isClosed" | "called" | "tidy">): ReactNode {
+function List({
+  form,
+  path,
+  ...rest
+}: Props & Pick<ComponentProps<typeof Names>, "known" | "isClosed" | "called" | "tidy">): ReactNode {
   const value = listAt(form.rule, ...path).map(rest.tidy ?? String);
-  return <Names {...form.about(...path)} {...rest} value={value} onChange={(names) => form.set(path, names)} />;
+  return (
+    <Names {...form.about(...path)} {...rest} value={value} onChange={(names) => form.set(path, names)} />
+  );
 }
 
 function Day({ form, path }: Props): ReactNode {
@@ -50,13 +56,20 @@ const CONTROLS: Record<keyof NonNullable<Rule["when"]>, (props: Props) => ReactN
     return (
       <>
         <Text type="time" label={words.hoursFrom} value={start} onChange={(time) => write(time, end)} />
-        <Text type="time" label={words.hoursUntil} fault={fault} value={end} onChange={(time) => write(start, time)} />
+        <Text
+          type="time"
+          label={words.hoursUntil}
+          fault={fault}
+          value={end}
+          onChange={(time) => write(start, time)}
+        />
       </>
     );
   },
   weekdays: function Weekdays(props) {
     const formats = useFormats();
-    const called = (day: string): string => (WEEKDAYS.includes(day as Weekday) ? nameOfWeekday(day as Weekday, formats) : day);
+    const called = (day: string): string =>
+      WEEKDAYS.includes(day as Weekday) ? nameOfWeekday(day as Weekday, formats) : day;
     return <List {...props} known={WEEKDAYS} isClosed tidy={tidyWeekday} called={called} />;
   },
   stationId: function Stations(props) {
@@ -65,7 +78,14 @@ const CONTROLS: Record<keyof NonNullable<Rule["when"]>, (props: Props) => ReactN
   payMethod: function PayMethods(props) {
     const formats = useFormats();
     const known = props.form.file.payMethods.map(tidyPayMethod);
-    return <List {...props} known={known} tidy={tidyPayMethod} called={(method) => nameOfPayMethod(method, formats) ?? method} />;
+    return (
+      <List
+        {...props}
+        known={known}
+        tidy={tidyPayMethod}
+        called={(method) => nameOfPayMethod(method, formats) ?? method}
+      />
+    );
   },
   minAmount: ({ form, path }) => <Text {...form.text(...path)} inputMode="decimal" tidy={tidyNumber} />,
   first: function First({ form, path }) {
@@ -85,10 +105,28 @@ const CONTROLS: Record<keyof NonNullable<Rule["when"]>, (props: Props) => ReactN
     return (
       <div className="controls whole-row">
         {Object.keys(isMapping(wanted) ? wanted : {}).map((name) => (
-          <List key={name} form={{ ...form, about: (...at) => ({ ...form.about(...at), label: words.is(name) }) }} path={[...path, name]} known={[]} />
+          <List
+            key={name}
+            form={{ ...form, about: (...at) => ({ ...form.about(...at), label: words.is(name) }) }}
+            path={[...path, name]}
+            known={[]}
+          />
         ))}
-        <Text isWhole label={words.name} placeholder="tier" hint={words.hint} value={name} onChange={(name) => fill(name, values)} />
-        <Text isWhole label={words.values} placeholder="GOLD, PLATINUM" value={values} onChange={(values) => fill(name, values)} />
+        <Text
+          isWhole
+          label={words.name}
+          placeholder="tier"
+          hint={words.hint}
+          value={name}
+          onChange={(name) => fill(name, values)}
+        />
+        <Text
+          isWhole
+          label={words.values}
+          placeholder="GOLD, PLATINUM"
+          value={values}
+          onChange={(values) => fill(name, values)}
+        />
       </div>
     );
   },

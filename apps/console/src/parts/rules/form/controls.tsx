@@ -24,10 +24,14 @@ export function Notes({ id, hint, fault }: { id: string } & Omit<Labelled, "labe
 /** Full-width digits, a Chinese full stop for the point, and commas between thousands are all how people write numbers. */
 export function tidyNumber(typed: string): string {
   const text = typed.normalize("NFKC").replaceAll("。", ".").replace(/\s/g, "");
-  return (/^\d{1,3}(,\d{3})+(\.|$)/.test(text) ? text.replaceAll(",", "") : text).replace(/\.$/, "").replace(/^\./, "0.");
+  return (/^\d{1,3}(,\d{3})+(\.|$)/.test(text) ? text.replaceAll(",", "") : text)
+    .replace(/\.$/, "")
+    .replace(/^\./, "0.");
 }
 
-interface TextProps extends Labelled, Pick<ComponentProps<"input">, "type" | "inputMode" | "placeholder" | "lang"> {
+interface TextProps
+  extends Labelled,
+    Pick<ComponentProps<"input">, "type" | "inputMode" | "placeholder" | "lang"> {
   value: string;
   tidy?(typed: string): string;
   suggestions?: string[];
@@ -42,7 +46,18 @@ interface TextProps extends Labelled, Pick<ComponentProps<"input">, "type" | "in
  * It shows what is typed, and passes on what that means. A syllable that is still being composed means nothing yet. Nor does
  * a field that is empty for a moment: that would take its key out of the file, and the key's comment with it.
  */
-export function Text({ label, hint, fault, value, tidy, suggestions, isRequired, isWhole, onChange, ...input }: TextProps): ReactNode {
+export function Text({
+  label,
+  hint,
+  fault,
+  value,
+  tidy,
+  suggestions,
+  isRequired,
+  isWhole,
+  onChange,
+  ...input
+}: TextProps): ReactNode {
   const id = useId();
   const [typed, setTyped] = useState<string>();
   const meaningOf = (text: string): string => (tidy ? tidy(text) : text.trim());
@@ -62,7 +77,9 @@ export function Text({ label, hint, fault, value, tidy, suggestions, isRequired,
         {...describedBy(id, { label, hint, fault })}
         id={id}
         list={suggestions && `${id}-list`}
-        max={input.type?.startsWith("date") ? `9999-12-31${input.type === "date" ? "" : "T23:59"}` : undefined}
+        max={
+          input.type?.startsWith("date") ? `9999-12-31${input.type === "date" ? "" : "T23:59"}` : undefined
+        }
         aria-invalid={fault !== undefined}
         autoComplete="off"
         autoCapitalize="off"

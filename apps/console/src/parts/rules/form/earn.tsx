@@ -24,7 +24,9 @@ const NUMBER = { inputMode: "decimal", tidy: tidyNumber, isRequired: true } as c
 
 /** The file counts only the extra points. A total below 1 becomes 0 extra, which the check refuses. */
 function timesOfTotal(total: string): string {
-  return /^0+(\.|$)/.test(total) ? "0" : total.replace(/^\d{1,12}(?=$|\.)/, (whole) => String(Number(whole) - 1));
+  return /^0+(\.|$)/.test(total)
+    ? "0"
+    : total.replace(/^\d{1,12}(?=$|\.)/, (whole) => String(Number(whole) - 1));
 }
 
 /** For which events a rule gives, and how much. */
@@ -40,7 +42,8 @@ export function Earn({ form }: { form: Form }): ReactNode {
   );
 
   function withKind(kind: string): Mapping {
-    if (kind === "times") return withBases({ ...rule, earn: { times: "1" } }, usualBases(file, place, type).map(nameOf), file);
+    if (kind === "times")
+      return withBases({ ...rule, earn: { times: "1" } }, usualBases(file, place, type).map(nameOf), file);
     const points = textAt(rule, "earn", "points") || "1";
     return { ...rule, earn: kind === "points" ? { points } : { points, [kind]: "1" } };
   }
@@ -48,7 +51,12 @@ export function Earn({ form }: { form: Form }): ReactNode {
   const times = form.text("earn", "times");
   return (
     <div className="controls">
-      <Choice {...form.about("on")} choices={words.events} value={type} onChange={(type) => form.replace(withType(rule, type))} />
+      <Choice
+        {...form.about("on")}
+        choices={words.events}
+        value={type}
+        onChange={(type) => form.replace(withType(rule, type))}
+      />
       <Choice
         label={words.labels.earn}
         choices={Object.fromEntries(kinds.map((kind) => [kind, words.kinds[kind]]))}

@@ -19,7 +19,8 @@ export function Lifetime({ form }: { form: Form }): ReactNode {
   const end = form.text("expiresAtEndOf");
   function setEnd(period: string): void {
     // `never` cannot stand beside an end, and a multiple must have one or the other.
-    const after = textAt(rule, "expiresAfter").replace(/^never$/i, "") || (!period && isMultiple(rule) ? "never" : "");
+    const after =
+      textAt(rule, "expiresAfter").replace(/^never$/i, "") || (!period && isMultiple(rule) ? "never" : "");
     form.replace(withValue(withValue(rule, ["expiresAtEndOf"], period), ["expiresAfter"], after));
   }
   return (
@@ -33,7 +34,15 @@ export function Lifetime({ form }: { form: Form }): ReactNode {
   );
 }
 
-function Duration({ form, name, noneWords }: { form: Form; name: keyof typeof KEYS; noneWords: string }): ReactNode {
+function Duration({
+  form,
+  name,
+  noneWords,
+}: {
+  form: Form;
+  name: keyof typeof KEYS;
+  noneWords: string;
+}): ReactNode {
   const words = useWords().rules.form;
   const { none, units } = KEYS[name];
   const { label, value, fault, onChange } = form.text(name);

@@ -18,6 +18,8 @@ export function useFormWords(): (mistake: Mistake) => string {
     const { key, fault } = mistake;
     if (!hasControl(mistake)) return describeMistake(mistake, formats);
     const label = lookUp(labels, key) ?? key;
-    return lookUp(faults, fault.kind) ?? lookUp(faults, key) ?? describeMistake({ key: label, fault }, formats);
+    return (
+      lookUp(faults, fault.kind) ?? lookUp(faults, key) ?? describeMistake({ key: label, fault }, formats)
+    );
   };
 }

@@ -20,20 +20,32 @@ export function namesIn(typed: string, known: readonly string[] = []): string[] 
   const plain = (text: string): string => text.normalize("NFKC").toLowerCase();
   const knownAs = (name: string): string | undefined =>
     known.includes(name) ? name : known.find((other) => plain(other) === plain(name));
-  const halfWidth = (name: string): string => name.replace(/[０-９Ａ-Ｚａ-ｚ－＿]/g, (wide) => wide.normalize("NFKC"));
+  const halfWidth = (name: string): string =>
+    name.replace(/[０-９Ａ-Ｚａ-ｚ－＿]/g, (wide) => wide.normalize("NFKC"));
   return typed
     .replace(/\p{Cf}/gu, "")
     .split(/[,，、;；\n\r\t]/)
     .flatMap((part) => {
       const name = knownAs(part.trim()) ?? part.replace(/[[\]【】［］"“”]/g, " ").trim();
       const words = name.split(/\s+/);
-      return knownAs(name) ?? (words.every(knownAs) ? words.flatMap((word) => knownAs(word) ?? []) : halfWidth(name));
+      return (
+        knownAs(name) ??
+        (words.every(knownAs) ? words.flatMap((word) => knownAs(word) ?? []) : halfWidth(name))
+      );
     })
     .filter(Boolean);
 }
 
 /** Several names, picked from those that are known, or typed. */
-export function Names({ known, isClosed, called = String, tidy = String, value, onChange, ...labelled }: Props): ReactNode {
+export function Names({
+  known,
+  isClosed,
+  called = String,
+  tidy = String,
+  value,
+  onChange,
+  ...labelled
+}: Props): ReactNode {
   const words = useWords().rules.form;
   const id = useId();
   const input = useRef<HTMLInputElement>(null);

@@ -21,7 +21,11 @@ export function Recipes({ usedNames, onChange }: Props): ReactNode {
   function choose(recipe: Recipe): void {
     const titles = { en: en.rules.form.recipes[recipe].title, zh: zh.rules.form.recipes[recipe].title };
     onChange((before) => {
-      const { file, name } = withRecipe(before, recipe, { today, usedNames, title: recipe === "blank" ? undefined : titles });
+      const { file, name } = withRecipe(before, recipe, {
+        today,
+        usedNames,
+        title: recipe === "blank" ? undefined : titles,
+      });
       navigate(links.editRules({ rule: name }), { replace: true });
       return file;
     });
@@ -36,7 +40,8 @@ export function Recipes({ usedNames, onChange }: Props): ReactNode {
         {RECIPE_NAMES.map((recipe) => (
           <li key={recipe}>
             <button type="button" onClick={() => choose(recipe)}>
-              <b>{words.recipes[recipe].title}</b> <span className="quiet">{words.recipes[recipe].gives}</span>
+              <b>{words.recipes[recipe].title}</b>{" "}
+              <span className="quiet">{words.recipes[recipe].gives}</span>
             </button>
           </li>
         ))}

@@ -1,12 +1,20 @@
-import { type FileValues, type Mapping, nameOf, textAt, valueAt, withRuleAt, withValue } from "@points-ledger/rules/edit";
+import {
+  type FileValues,
+  type Mapping,
+  nameOf,
+  textAt,
+  valueAt,
+  withRuleAt,
+  withValue,
+} from "@points-ledger/rules/edit";
 import { describeRule, lookUp } from "@points-ledger/words";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import type { Mistake, Rule } from "../../../api-types";
 import { useFormats } from "../../../formats";
 import { links } from "../../../links";
-import { focus } from "../../focus";
 import { useWords } from "../../../words";
+import { focus } from "../../focus";
 import type { Check } from "../check";
 import type { Called } from "../titles";
 import { Conditions } from "./conditions";
@@ -45,8 +53,10 @@ export function RuleForm({ file, place, check, called, onChange, onClose }: Prop
   const [hadUnless] = useState(valueAt(rule, "unless") !== undefined);
   const meaning = check.draft?.rules[place];
 
-  const pathOf = ({ path, fault }: Mistake): unknown[] => [lookUp(MENDED_AT, fault.kind) ?? path.slice(2)].flat();
-  const write = (changed: Mapping, how?: "typed"): void => onChange((file) => withRuleAt(file, place, changed), how);
+  const pathOf = ({ path, fault }: Mistake): unknown[] =>
+    [lookUp(MENDED_AT, fault.kind) ?? path.slice(2)].flat();
+  const write = (changed: Mapping, how?: "typed"): void =>
+    onChange((file) => withRuleAt(file, place, changed), how);
   const form: Form = {
     file,
     place,
@@ -73,7 +83,9 @@ export function RuleForm({ file, place, check, called, onChange, onClose }: Prop
       <h2 ref={focus} tabIndex={-1}>
         {called(name)}
       </h2>
-      <p className="rule-sentence inset">{meaning ? describeRule(meaning, formats, called) : words.noSentence}</p>
+      <p className="rule-sentence inset">
+        {meaning ? describeRule(meaning, formats, called) : words.noSentence}
+      </p>
       <fieldset>
         <legend>{words.groups.names}</legend>
         <Naming form={form} onTitle={(title) => write(withValue(rule, ["title"], title), "typed")} />
@@ -98,7 +110,13 @@ export function RuleForm({ file, place, check, called, onChange, onClose }: Prop
         <legend>{words.groups.limits}</legend>
         <div className="controls">
           {CAPS.map((cap) => (
-            <Text key={cap} {...form.text(cap)} inputMode="numeric" tidy={tidyNumber} placeholder={words.noLimit} />
+            <Text
+              key={cap}
+              {...form.text(cap)}
+              inputMode="numeric"
+              tidy={tidyNumber}
+              placeholder={words.noLimit}
+            />
           ))}
           <Choice {...oncePer} value={oncePer.value.toLowerCase()} choices={words.periods} />
         </div>
@@ -152,7 +170,14 @@ function Naming({ form, onTitle }: { form: Form; onTitle(title: Mapping): void }
           onChange={(text) => onTitle(withValue(title, [language], text))}
         />
       ))}
-      <Text {...name} isWhole isRequired hint={words.nameHint} fault={taken ? words.taken(taken) : name.fault} onChange={rename} />
+      <Text
+        {...name}
+        isWhole
+        isRequired
+        hint={words.nameHint}
+        fault={taken ? words.taken(taken) : name.fault}
+        onChange={rename}
+      />
     </div>
   );
 }
