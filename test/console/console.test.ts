@@ -89,7 +89,7 @@ test("in Chinese on a dark phone, pages are worded in Chinese and fit the screen
     [`#/search?q=${long}`]: ["微信支付"],
     "#/search?q=nobody": ["没有找到相关记录"],
     "#/nowhere": ["页面不存在"],
-    "#/rules": ["每 1 度电得 2 积分", "金额不低于 50 元", "90 天"],
+    "#/rules": ["每 1 度电得 2 积分", "金额不低于 50 元", "90 天后过期"],
   };
   for (const [hash, texts] of Object.entries(pages)) {
     await page.goto(`${url}/${hash}`);

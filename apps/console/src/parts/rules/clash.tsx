@@ -71,7 +71,7 @@ function Merging({ base, edit, draft, inForce, called, onMerged }: Props & { bas
               // A name, a title or a comment is not in the sentence.
               const isTelling = sentence && sentenceOf(clash, "mine") !== sentenceOf(clash, "theirs");
               return (
-                <label key={side}>
+                <label key={side} className="side">
                   <input
                     type="radio"
                     name={group + clash.name}
