@@ -136,7 +136,6 @@ test("every key of the example's rules can be entered in a form", async () => {
   await enter(field(form(page), "× in all"), "1");
   await shows(page, ["The total must be a number above 1"], ".rule-form");
   await enter(field(form(page), "× in all"), "1.1");
-  await group("On the points of").getByRole("checkbox", { name: "launch" }).uncheck();
   await group("On the points of").getByRole("checkbox", { name: "All: of it" }).check();
   await choose("Usable", "At once");
   await button(page, "Done").click();

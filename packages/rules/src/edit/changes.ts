@@ -45,11 +45,11 @@ export function possibleBases({ rules }: FileValues, place: number, type: string
   return rules.slice(0, place).filter((rule) => typeOf(rule) === type);
 }
 
-/** Of those, the ones that give the ordinary points. */
+/** Of those, the ones that give the ordinary points, and are no promotion themselves. */
 export function usualBases(file: FileValues, place: number, type: string): Mapping[] {
   const rates = possibleBases(file, place, type).filter((rule) => !isMultiple(rule));
-  const unconditional = rates.filter((rule) => valueAt(rule, "when") === undefined);
-  return unconditional.length > 0 ? unconditional : rates.slice(0, 1);
+  const ordinary = rates.filter((rule) => ["when", "budget", "oncePer"].every((key) => !valueAt(rule, key)));
+  return ordinary.length > 0 ? ordinary : rates.slice(0, 1);
 }
 
 /** The extra points wait and expire as those that they multiply do, unless the rule has said otherwise. */

@@ -42,7 +42,6 @@ export function RuleList({ file, inForce, check, totals, called, cameFrom, onCha
         const rule = rules.find((rule) => rule.name === name);
         return (
           <RuleCard
-            // biome-ignore lint/suspicious/noArrayIndexKey: two rules of a draft may have one name.
             key={place}
             name={name}
             title={called(name)}
