@@ -44,7 +44,7 @@ test("by keyboard alone, a recipe becomes tomorrow's double points, is priced on
 
   await press(page.getByRole("link", { name: "Add a rule" }));
   await press(page.getByRole("button", { name: "Limited-time offer" }));
-  await tabTo(field(form(page), "× in all"));
+  await tabTo(field(form(page), "Total multiplier"));
   await shows(page, ["100\t300"], ".sample tfoot");
   await keyboard.type("2");
   const [year, month, day] = dayIn(1).split("-");
@@ -133,9 +133,9 @@ test("every key of the example's rules can be entered in a form", async () => {
 
   await addBlank("more");
   await choose("Kind of reward", "A multiple of other rules");
-  await enter(field(form(page), "× in all"), "1");
+  await enter(field(form(page), "Total multiplier"), "1");
   await shows(page, ["The total must be a number above 1"], ".rule-form");
-  await enter(field(form(page), "× in all"), "1.1");
+  await enter(field(form(page), "Total multiplier"), "1.1");
   await group("On the points of").getByRole("checkbox", { name: "All: of it" }).check();
   await choose("Usable", "At once");
   await button(page, "Done").click();
@@ -187,7 +187,7 @@ test("what would stop at once or start again is said before Apply, and a removal
   await field(form(page), "Points").fill("");
   await field(form(page), "Points").pressSequentially("2.5");
   await enter(field(form(page), "Budget for all users"), "500");
-  await shows(page, ["Charging stops at once: it has given 600 points already"]);
+  await shows(page, ["“Charging” stops at once: it has given 600 points already"]);
   expect(await draftIn(page)).toContain(
     "earn: { points: 2.5, perAmount: 1 } # agreed with finance\n    budget: 500",
   );

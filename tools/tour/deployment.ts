@@ -14,6 +14,8 @@ import { type LocalSettings, shareSettings } from "./settings-files.js";
 const DATA_FOLDER = ".local";
 export const LOG_FILE = join(DATA_FOLDER, "points.log");
 const READY_MS = 60_000;
+/** The names of the tokens, by role. */
+const STAFF = { operate: "local", programme: "marketing", support: "support", read: "finance" };
 
 export interface LocalDeployment {
   databaseUrl: string;
@@ -22,7 +24,7 @@ export interface LocalDeployment {
   brokerLink: FaultProxy;
   mailbox: Mailbox;
   /** Each signs in with a token of that role. */
-  consoleUrls: { operate: string; programme: string };
+  consoleUrls: Record<keyof typeof STAFF, string>;
   /** How to call `points` from a second terminal so that it reaches this deployment. */
   command: string;
   /** Rejects if `points run` ends. */
@@ -57,7 +59,11 @@ async function startParts(undos: Undo[]): Promise<Omit<LocalDeployment, "stop">>
   undos.push(mailbox.close);
 
   const api = `${LOOPBACK}:${await reservePort()}`;
-  const [operate, programme] = [randomBytes(16).toString("hex"), randomBytes(16).toString("hex")];
+  const tokens = Object.entries(STAFF).map(([role, name]) => ({
+    role,
+    name,
+    secret: randomBytes(16).toString("hex"),
+  }));
   const settings = {
     // Spelled out, or a PGSSLMODE meant for another server would apply.
     DATABASE_URL: `${postgres.url}?sslmode=disable`,
@@ -71,7 +77,7 @@ async function startParts(undos: Undo[]): Promise<Omit<LocalDeployment, "stop">>
     RECEIPT_WAIT: "1s",
     RETRY_DELAYS: "1s,2s,5s,15s,30s",
     API_LISTEN: api,
-    API_TOKENS: `local:operate:${operate},marketing:programme:${programme}`,
+    API_TOKENS: tokens.map(({ name, role, secret }) => `${name}:${role}:${secret}`).join(),
     CONSOLE_URL: `http://${api}/`,
     HEALTH_LISTEN: `${LOOPBACK}:${await reservePort()}`,
   } satisfies LocalSettings;
@@ -83,13 +89,13 @@ async function startParts(undos: Undo[]): Promise<Omit<LocalDeployment, "stop">>
   const { command, withdraw } = shareSettings(files, settings, process.env);
   undos.push(withdraw);
 
-  const signIn = `${settings.CONSOLE_URL}#token=`;
+  const signIns = tokens.map(({ role, secret }) => [role, `${settings.CONSOLE_URL}#token=${secret}`]);
   return {
     databaseUrl: settings.DATABASE_URL,
     amqpUrl: rabbit.url,
     brokerLink,
     mailbox,
-    consoleUrls: { operate: signIn + operate, programme: signIn + programme },
+    consoleUrls: Object.fromEntries(signIns),
     command,
     failed,
   };

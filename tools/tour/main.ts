@@ -35,6 +35,8 @@ function suggestNextSteps({ consoleUrls, command, mailbox }: LocalDeployment): v
   console.log(`
 Console: ${consoleUrls.operate}
 To edit the rules: ${consoleUrls.programme}
+As support: ${consoleUrls.support}
+Only to read: ${consoleUrls.read}
 
 In a second terminal, in this folder:
   ${command} trace ${USER}

@@ -61,10 +61,16 @@ test("the tour stays up for a second terminal, and runs again after a hard kill"
   const [, address, token] = /Console: (\S+)#token=(\w+)/.exec(first.output) ?? [];
   const user = await fetch(`${address}v1/users/1001`, { headers: { authorization: `Bearer ${token}` } });
   expect(await user.json()).toMatchObject({ balance: 397 });
-  const authorization = `Bearer ${/To edit the rules: \S+#token=(\w+)/.exec(first.output)?.[1]}`;
-  expect((await (await fetch(`${address}v1/me`, { headers: { authorization } })).json()).may).toContain(
-    "changeRules",
-  );
+  for (const [label, role] of Object.entries({
+    "edit the rules": "programme",
+    "As support": "support",
+    "Only to read": "read",
+  })) {
+    const authorization = `Bearer ${new RegExp(`${label}: \\S+#token=(\\w+)`).exec(first.output)?.[1]}`;
+    expect(await (await fetch(`${address}v1/me`, { headers: { authorization } })).json()).toMatchObject({
+      role,
+    });
+  }
   expect(readFileSync(join(cwd, String(/\.local\/mail\/\S+/.exec(first.output))), "utf8")).toContain(address);
 
   // Each process holds its data folder, so the next start also shows that none was left.

@@ -180,6 +180,11 @@ test("rules: a mistake changes nothing, check shows the change, and show prints 
   });
   const changed = `\uFEFF${defaults.replace("points: 50", "points: 60").replaceAll("\n", "\r\n")}`;
   expect((await points("rules check -", changed)).stdout).toContain("+ rule invite: INVITE earns 60");
+  expect((await points("rules check -", `${defaults}    when: { until: 2020-01-01 }\n`)).stdout).toContain(
+    "Warning: rule verify can never pay again: its days are over.",
+  );
+  const estimate = "rules simulate - --estimate --from 2099-01-01 --to 2099-01-01";
+  expect((await points(estimate, changed)).stdout).toMatch(/^Nothing was earned from 20[2-8]\d-/);
   expect(await json("rules show")).toMatchObject({ version: 0 });
 
   await points("rules apply - --by operations", changed);

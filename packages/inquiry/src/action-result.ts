@@ -1,5 +1,12 @@
 import { inLedger } from "@points-ledger/ledger";
-import { type ActionRecord, BULK_PAGE, type FailureRow, findRows, statusIs } from "@points-ledger/retry";
+import {
+  type ActionKind,
+  type ActionRecord,
+  BULK_PAGE,
+  type FailureRow,
+  findRows,
+  statusIs,
+} from "@points-ledger/retry";
 import type { LastFailure } from "@points-ledger/words";
 import { ConsumersView, IS_FIRED_TIMER, type LedgerParts, readMessages } from "./consumers-view.js";
 
@@ -23,7 +30,12 @@ export const ROW_OUTCOMES = [
 export type RowOutcome = (typeof ROW_OUTCOMES)[number];
 
 /** What came of an action. The outcomes other than `leftAlone` add up to `rows`. */
-export type ActionResult = ActionRecord & Record<RowOutcome, number> & { examples: FailureRow[] };
+export type ActionResult = ActionRecord &
+  Record<RowOutcome, number> & {
+    /** Those of `applied` whose `deliverAt` has not come yet. */
+    scheduled: number;
+    examples: FailureRow[];
+  };
 
 /** One row of an action. The error is the one that it failed with again, or else the one that it had before. */
 export interface ActionRow extends LastFailure {
@@ -37,6 +49,10 @@ export interface ActionRow extends LastFailure {
   userId: string | null;
   point: number | null;
   amount: string | null;
+  /** ISO 8601, if the ledger holds it as a task for later. */
+  deliverAt: string | null;
+  /** The next action on the row. */
+  since: { id: number; action: ActionKind } | null;
 }
 
 /**
@@ -48,9 +64,9 @@ const FOLLOWED = `retry_action AS action
   CROSS JOIN LATERAL (SELECT coalesce(before.replacement_id, before.row_id) AS id) AS followed
   LEFT JOIN LATERAL (SELECT * FROM retry_message WHERE id = followed.id OFFSET 0) AS row ON true
   LEFT JOIN LATERAL (
-    (SELECT status, reason, last_error, cause, update_time, true AS handled_again FROM retry_action_row
+    (SELECT status, reason, last_error, cause, update_time, action_id AS later_id, true AS handled_again FROM retry_action_row
      WHERE row_id = followed.id AND action_id > action.id AND NOT left_alone ORDER BY action_id LIMIT 1)
-    UNION ALL SELECT row.status, row.reason, row.last_error, row.cause, row.update_time, false
+    UNION ALL SELECT row.status, row.reason, row.last_error, row.cause, row.update_time, NULL, false
     ORDER BY handled_again DESC LIMIT 1) AS after ON true`;
 
 /**
@@ -73,27 +89,34 @@ const OUTCOME = `CASE
   WHEN ${inLedger("row.req_id")} THEN 'toCompare'
   ELSE 'onItsWay' END`;
 
+/** OFFSET keeps it to one probe of the primary key. */
+const DELIVER_AT = `(SELECT deliver_at FROM scheduled_task WHERE status = 'pending' AND action.kind IN ('replay', 'edit')
+  AND req_id = coalesce(row.req_id, before.req_id) COLLATE "C" OFFSET 0)`;
+
 type Followed = { id: number; outcome: RowOutcome | "toCompare" };
 
 export async function resultOf(parts: LedgerParts, action: ActionRecord): Promise<ActionResult> {
   const counts = Object.fromEntries(ROW_OUTCOMES.map((name) => [name, 0])) as Record<RowOutcome, number>;
   const failed: number[] = [];
+  let scheduled = 0;
   // Each row is a look-up in the ledger, so a large action is gone through a page at a time.
   for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
-    const page: (Followed & { rowId: number })[] = await parts.db.transaction((tx) =>
+    const page: (Followed & { rowId: number; isTask: boolean })[] = await parts.db.transaction((tx) =>
       tx.query(
-        `SELECT followed.id, before.row_id AS "rowId", ${OUTCOME} AS outcome FROM ${FOLLOWED}
+        `SELECT followed.id, before.row_id AS "rowId", ${OUTCOME} AS outcome, ${DELIVER_AT} IS NOT NULL AS "isTask"
+         FROM ${FOLLOWED}
          WHERE action.id = $1 AND before.row_id < $2 ORDER BY before.row_id DESC LIMIT ${BULK_PAGE}`,
         [action.id, before],
       ),
     );
-    for (const { id, outcome } of await compared(parts, page)) {
+    for (const { id, outcome, isTask } of await compared(parts, page)) {
+      if (outcome === "applied" && isTask) scheduled++;
       counts[outcome]++;
       if (outcome === "failedAgain" && failed.length < MOST_EXAMPLES) failed.push(id);
     }
     before = page[BULK_PAGE - 1]?.rowId;
   }
-  return { ...action, ...counts, examples: await findRows(parts.db, failed) };
+  return { ...action, ...counts, scheduled, examples: await findRows(parts.db, failed) };
 }
 
 /** Newest first. `before` is the `next` of the page before. */
@@ -105,17 +128,21 @@ export async function rowsOfAction(
   const error = (column: string): string =>
     `CASE outcome WHEN 'failedAgain' THEN after.${column} ELSE before.${column} END`;
   const found = await parts.db.transaction((tx) =>
-    tx.query<Omit<ActionRow, "outcome"> & Followed>(
+    tx.query<Omit<ActionRow, "outcome" | "deliverAt"> & Followed & { deliverAt: Date | null }>(
       `SELECT followed.id, outcome, coalesce(row.req_id, before.req_id) AS "reqId", row.type, row.user_id AS "userId",
               row.point, trim_scale(row.amount) AS amount, ${error("reason")} AS reason,
-              ${error("last_error")} AS "lastError", ${error("cause")} AS cause
+              ${error("last_error")} AS "lastError", ${error("cause")} AS cause, ${DELIVER_AT} AS "deliverAt",
+              (SELECT json_build_object('id', id, 'action', kind) FROM retry_action WHERE id = after.later_id) AS since
        FROM ${FOLLOWED} CROSS JOIN LATERAL (SELECT ${OUTCOME} AS outcome OFFSET 0) AS judged
        WHERE action.id = $1 AND before.row_id < $2 AND outcome = coalesce($3, outcome)
        ORDER BY before.row_id DESC LIMIT ${limit + 1}`,
       [actionId, before ?? Number.MAX_SAFE_INTEGER, outcome],
     ),
   );
-  const rows = await compared(parts, found.slice(0, limit));
+  const rows = (await compared(parts, found.slice(0, limit))).map((row) => ({
+    ...row,
+    deliverAt: (row.outcome === "applied" && row.deliverAt?.toISOString()) || null,
+  }));
   return { rows, next: found.length > limit ? (rows.at(-1)?.id ?? null) : null };
 }
 

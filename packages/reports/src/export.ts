@@ -8,7 +8,8 @@ import {
   everyExpiry,
 } from "@points-ledger/ledger";
 import { type Database, pagesOf, type Sql } from "@points-ledger/postgres";
-import { addDays, bound, OpenDays, storedDays } from "./days.js";
+import { addDays } from "@points-ledger/rules";
+import { bound, OpenDays, storedDays } from "./days.js";
 import { allowScansByTime, WRITTEN_BETWEEN } from "./totals.js";
 
 export const EXPORT_COLUMNS = {

@@ -25,36 +25,53 @@ export interface Report extends ReportQuery, Movements {
 }
 
 /** It writes nothing. */
-export function reportOf(db: Database, { from, to, by }: ReportQuery, timeZone: string): Promise<Report> {
-  return db.transaction(async (tx) => {
-    await allowScansByTime(tx);
-    const [lastClosed] = await storedDays(tx, `WHERE closing IS NOT NULL ${LATEST}`);
-    const closedThrough = lastClosed?.day ?? "";
-    const calendar = new OpenDays(timeZone, lastClosed, await storedAfter(tx, lastClosed));
+export function reportOf(db: Database, query: ReportQuery, timeZone: string): Promise<Report> {
+  return db.transaction((tx) => reportIn(tx, query, timeZone));
+}
 
-    let opening = await closingBefore(tx, from, lastClosed);
-    const totals =
-      from <= closedThrough ? await storedTotals(tx, from, earlierOf(to, closedThrough), by) : [];
-    if (to > closedThrough) {
-      const start = calendar.endOf(addDays(from, -1));
-      opening += await owedBetween(tx, lastClosed?.endsAt, start);
-      for (const total of await liveTotals(tx, calendar, start, calendar.endOf(to), by)) totals.push(total);
-    }
+/** With its rows by day as well. Both are of one moment, so they have one total however busy the ledger is. */
+export function reportWithDays(
+  db: Database,
+  query: ReportQuery,
+  timeZone: string,
+): Promise<Report & { days: ReportRow[] }> {
+  return db.transaction(
+    async (tx) => {
+      const report = await reportIn(tx, query, timeZone);
+      const byDay = query.by === "day" ? report : await reportIn(tx, { ...query, by: "day" }, timeZone);
+      return { ...report, days: byDay.rows };
+    },
+    { oneSnapshot: true },
+  );
+}
 
-    const movements = sumOf(totals);
-    const rows = rowsOf(totals);
-    return {
-      from,
-      to,
-      by,
-      timeZone,
-      closed: to <= closedThrough,
-      opening,
-      ...movements,
-      closing: opening + netOf(movements),
-      rows: by === "day" ? withRunningTotals(rows, opening) : rows,
-    };
-  });
+async function reportIn(tx: Sql, { from, to, by }: ReportQuery, timeZone: string): Promise<Report> {
+  await allowScansByTime(tx);
+  const [lastClosed] = await storedDays(tx, `WHERE closing IS NOT NULL ${LATEST}`);
+  const closedThrough = lastClosed?.day ?? "";
+  const calendar = new OpenDays(timeZone, lastClosed, await storedAfter(tx, lastClosed));
+
+  let opening = await closingBefore(tx, from, lastClosed);
+  const totals = from <= closedThrough ? await storedTotals(tx, from, earlierOf(to, closedThrough), by) : [];
+  if (to > closedThrough) {
+    const start = calendar.endOf(addDays(from, -1));
+    opening += await owedBetween(tx, lastClosed?.endsAt, start);
+    for (const total of await liveTotals(tx, calendar, start, calendar.endOf(to), by)) totals.push(total);
+  }
+
+  const movements = sumOf(totals);
+  const rows = rowsOf(totals);
+  return {
+    from,
+    to,
+    by,
+    timeZone,
+    closed: to <= closedThrough,
+    opening,
+    ...movements,
+    closing: opening + netOf(movements),
+    rows: by === "day" ? withRunningTotals(rows, opening) : rows,
+  };
 }
 
 function storedAfter(tx: Sql, day: Day | undefined): Promise<StoredDay[]> {

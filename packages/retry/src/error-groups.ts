@@ -19,8 +19,11 @@ export interface ErrorGroup extends Stake {
   identical: boolean;
 }
 
-/** The largest groups, largest first. `where` chooses rows of `retry_message`. */
-export async function groupByError(db: Database, where: SQL | undefined): Promise<ErrorGroup[]> {
+/** The largest groups, largest first, and how many `more` there are. `where` chooses rows of `retry_message`. */
+export async function groupByError(
+  db: Database,
+  where: SQL | undefined,
+): Promise<{ groups: ErrorGroup[]; more: number }> {
   const { id, reason, lastError, cause } = retryMessage;
   const groups = await db.orm
     .select({
@@ -28,6 +31,7 @@ export async function groupByError(db: Database, where: SQL | undefined): Promis
       reason: sql<string>`coalesce(min(${reason}), 'unknown')`,
       newest: sql`max(${id})`.mapWith(Number),
       identical: sql<boolean>`min(${lastError} COLLATE "C") IS NOT DISTINCT FROM max(${lastError} COLLATE "C")`,
+      all: sql`count(*) OVER ()`.mapWith(Number),
       ...STAKE,
     })
     .from(retryMessage)
@@ -44,8 +48,9 @@ export async function groupByError(db: Database, where: SQL | undefined): Promis
         groups.map(({ newest }) => newest),
       ),
     );
-  return groups.map(({ newest, ...group }) => {
+  const largest = groups.map(({ newest, all: _, ...group }) => {
     const example = examples.find(({ id }) => id === newest);
     return { ...group, lastError: example?.lastError ?? null, cause: example?.cause ?? null };
   });
+  return { groups: largest, more: (groups[0]?.all ?? 0) - groups.length };
 }

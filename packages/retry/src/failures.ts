@@ -40,7 +40,7 @@ export interface Selection {
   status?: Exclude<StatusName, "sent">;
   /** From an `ErrorGroup`. */
   errorKey?: string;
-  /** The rows that this discard gave up, and that nothing has touched since. */
+  /** The rows that this discard gave up, and that nothing has touched since. `ids` may narrow them. */
   discardId?: number;
 }
 
@@ -50,7 +50,11 @@ export function selected(selection: Selection): SQL | undefined {
   const { discardId, errorKey } = selection;
   if (discardId !== undefined) {
     const time = sql`(SELECT create_time FROM retry_action WHERE id = ${discardId} AND kind = 'discard')`;
-    return and(sql.raw(statusIs("discarded")), eq(handledTime, time));
+    return and(
+      sql.raw(statusIs("discarded")),
+      eq(handledTime, time),
+      selection.ids && inArray(id, selection.ids),
+    );
   }
   const byDefault: StatusName[] = selection.ids
     ? ["pending", "exhausted", "discarded", "replaced"]

@@ -1,6 +1,7 @@
 export * from "./actions/history.js";
 export * from "./actions/kinds.js";
 export * from "./actions/preview.js";
+export * from "./actions/repeat.js";
 export * from "./actions/take.js";
 export * from "./advance.js";
 export * from "./alert-state.js";

@@ -117,9 +117,15 @@ const CONDITIONS: { [Name in ConditionName]: Record<Language, ConditionWords<Con
   },
 };
 
-/** One clause for each condition that is given. */
+/** One clause for each condition that is given, and one for both ends of the dates. */
 export function describeConditions(conditions: Conditions, reader: Reader): string[] {
+  const { from, until } = conditions;
   return (Object.keys(CONDITIONS) as ConditionName[]).flatMap(<Name extends ConditionName>(name: Name) => {
+    if (from && until && name === "from") return [];
+    if (from && until && name === "until")
+      return [
+        { en: `the date is ${from} to ${until}`, zh: `日期在 ${from} 至 ${until} 之间` }[reader.language],
+      ];
     const value: ConditionValues[Name] | undefined = conditions[name];
     return value === undefined ? [] : [CONDITIONS[name][reader.language].asks(value, reader)];
   });

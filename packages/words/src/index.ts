@@ -5,6 +5,7 @@ export * from "./objections.js";
 export { type Language, lookUp, PLAIN_ENGLISH, type Reader } from "./reader.js";
 export * from "./reasons.js";
 export * from "./remarks.js";
+export * from "./reports.js";
 export * from "./rule-changes.js";
 export * from "./rule-faults.js";
 export * from "./rule-sentence.js";

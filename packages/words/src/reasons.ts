@@ -18,10 +18,10 @@ const REASONS: Record<Reason, ReasonWords> = {
   },
   waiting: {
     en: [
-      "Waiting for another event",
+      "Waiting for points or an event",
       "A debit lacks the points, or what a refund or a capture refers to has not arrived.",
     ],
-    zh: ["等待前置事件", "扣减时积分不足，或退款、抵扣对应的原单尚未到达。"],
+    zh: ["等待积分或前置事件", "扣减时积分不足，或退款、抵扣对应的原单尚未到达。"],
   },
   failed: {
     en: ["Transaction failed", "The event broke its database transaction."],
@@ -53,18 +53,39 @@ const REASONS: Record<Reason, ReasonWords> = {
   },
 };
 
+/** `waiting` is two things, and a row's cause tells which. */
+const SHORT_OF_POINTS: ReasonWords = {
+  en: ["Too few points", "It spends more points than the user has. It applies if they get enough."],
+  zh: ["积分不足", "要扣减的积分多于用户的余额；余额足够后即可入账。"],
+};
+const EARLY: ReasonWords = {
+  en: ["Waiting for another event", "What this refund or capture refers to has not arrived."],
+  zh: ["等待前置事件", "退款、抵扣对应的原单尚未到达。"],
+};
+
+type KnownCause = { kind: string } | null;
+
+function wordsOf(reason: string, cause?: KnownCause): ReasonWords | undefined {
+  if (reason !== "waiting" || !cause) return lookUp(REASONS, reason);
+  return cause.kind === "too_few_points" ? SHORT_OF_POINTS : EARLY;
+}
+
 const OTHER: ReasonWords = {
   en: ["Other reason", "Another program may have written it. See the events' errors."],
   zh: ["其他原因", "可能由其他程序写入，请查看各事件的错误信息。"],
 };
 
 /** What the `reason` of a row of `retry_message` means. Other programs write that column too. */
-export function describeReason(reason: string, { language }: Reader): { title: string; meaning: string } {
-  const [title, meaning] = (lookUp(REASONS, reason) ?? OTHER)[language];
+export function describeReason(
+  reason: string,
+  { language }: Reader,
+  cause?: KnownCause,
+): { title: string; meaning: string } {
+  const [title, meaning] = (wordsOf(reason, cause) ?? OTHER)[language];
   return { title, meaning };
 }
 
 /** Its title, or the reason as it was written if it is not one of ours. */
-export function nameOfReason(reason: string, { language }: Reader): string {
-  return lookUp(REASONS, reason)?.[language][0] ?? reason;
+export function nameOfReason(reason: string, { language }: Reader, cause?: KnownCause): string {
+  return wordsOf(reason, cause)?.[language][0] ?? reason;
 }

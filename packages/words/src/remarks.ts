@@ -62,7 +62,7 @@ const ACTIONS: Record<ActionKind, { en: string; zh: string }> = {
 
 function reasonAndError(failure: { reason: string } & LastFailure, reader: Reader): string[] {
   const error = describeLastFailure(failure, reader);
-  return [nameOfReason(failure.reason, reader), ...(error ? [error] : [])];
+  return [nameOfReason(failure.reason, reader, failure.cause), ...(error ? [error] : [])];
 }
 
 const REMARKS: Phrases<Remark> = {

@@ -56,5 +56,7 @@ export function describeWarning(
   called: string = warning.rule,
 ): string {
   const words = say(WARNINGS, warning as Warning, reader) ?? warning.kind;
-  return { en: `${called} ${words}`, zh: `“${called}”${words}` }[reader.language];
+  return { en: `${called === warning.rule ? called : `“${called}”`} ${words}`, zh: `“${called}”${words}` }[
+    reader.language
+  ];
 }

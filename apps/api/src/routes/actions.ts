@@ -1,6 +1,7 @@
 import { checkEdit, forecastOf } from "@points-ledger/inquiry";
 import {
   type ActionKind,
+  type Confirmation,
   chooseRows,
   everyRow,
   previewedRows,
@@ -12,6 +13,7 @@ import {
   summarizeShown,
   type Taken,
   takeAction,
+  takenBefore,
 } from "@points-ledger/retry";
 import { describeObjection } from "@points-ledger/words";
 import { ApiError } from "../errors.js";
@@ -51,6 +53,21 @@ export const actionRoutes: Routes = async (app, { parts }) => {
     const taken = await takeAction(db, request, rows);
     log.info(taken, "failures handled");
     return taken;
+  }
+
+  /** A confirmation that is sent again, because its answer was lost, finds nothing left to do. It gets that answer. */
+  async function once(
+    { previewId, ...confirmation }: Omit<Confirmation, "previewId"> & { previewId?: number },
+    act: () => Promise<Taken>,
+  ): Promise<Taken> {
+    if (previewId === undefined) return act();
+    const earlier = (): Promise<Taken | undefined> => takenBefore(db, { ...confirmation, previewId });
+    try {
+      const taken = await act();
+      return (taken.rows === 0 && (await earlier())) || taken;
+    } catch (error) {
+      return (error instanceof ApiError && (await earlier())) || Promise.reject(error);
+    }
   }
 
   app.post(
@@ -95,21 +112,22 @@ export const actionRoutes: Routes = async (app, { parts }) => {
           response: { 200: schemas.taken, ...errors },
         },
       },
-      async ({ body, caller }) => {
-        const selection = schemas.selectionIn(body);
-        const shown =
-          body.throughId === undefined ? undefined : await previewed(kind, selection, body.throughId);
-        const request = { kind, by: caller.name, note: body.note, now: clock() };
-        if (!body.ids) return take(request, shown ?? everyRow(db, kind, selection as Selection));
-        const rows = shown ?? (await chooseRows(db, kind, selection as Selection)).rows;
-        const isWhole = rows.length === new Set(body.ids).size;
-        const taken = isWhole && (await take({ ...request, allOrNone: true }, rows));
-        if (taken && taken.rows > 0) return taken;
-        throw new ApiError(
-          "not_open",
-          `some of those ids name no row to ${kind}, or one that has changed since the preview, so nothing was changed`,
-        );
-      },
+      ({ body, caller }) =>
+        once({ kind, by: caller.name, previewId: body.throughId }, async () => {
+          const selection = schemas.selectionIn(body);
+          const shown =
+            body.throughId === undefined ? undefined : await previewed(kind, selection, body.throughId);
+          const request = { kind, by: caller.name, note: body.note, now: clock() };
+          if (!body.ids) return take(request, shown ?? everyRow(db, kind, selection as Selection));
+          const rows = shown ?? (await chooseRows(db, kind, selection as Selection)).rows;
+          const isWhole = rows.length === new Set(body.ids).size;
+          const taken = isWhole && (await take({ ...request, allOrNone: true }, rows));
+          if (taken && taken.rows > 0) return taken;
+          throw new ApiError(
+            "not_open",
+            `some of those ids name no row to ${kind}, or one that has changed since the preview, so nothing was changed`,
+          );
+        }),
     );
   }
 
@@ -120,21 +138,22 @@ export const actionRoutes: Routes = async (app, { parts }) => {
       schema: {
         operationId: "undoDiscard",
         tags,
-        summary: "Put the rows of one discard back where they were",
+        summary: "Put the rows of one discard, or some of them, back where they were",
         description: RECORDED,
         body: schemas.undoRequest,
         response: { 200: schemas.taken, ...errors },
       },
     },
-    async ({ body: { discardId, throughId, note }, caller }) => {
-      const rows =
-        throughId === undefined
-          ? everyRow(db, "undo", { discardId })
-          : await previewed("undo", { discardId }, throughId);
-      const taken = await take({ kind: "undo", discardId, by: caller.name, note, now: clock() }, rows);
-      if (taken.rows + taken.leftAlone > 0) return taken;
-      throw new ApiError("not_open", `action ${discardId} is no discard with rows to put back`);
-    },
+    ({ body: { discardId, ids, throughId, note }, caller }) =>
+      once({ kind: "undo", by: caller.name, previewId: throughId }, async () => {
+        const rows =
+          throughId === undefined
+            ? everyRow(db, "undo", { discardId, ids })
+            : await previewed("undo", { discardId, ids }, throughId);
+        const taken = await take({ kind: "undo", discardId, by: caller.name, note, now: clock() }, rows);
+        if (taken.rows + taken.leftAlone > 0) return taken;
+        throw new ApiError("not_open", `action ${discardId} is no discard with rows to put back`);
+      }),
   );
 
   app.post(
@@ -183,20 +202,21 @@ export const actionRoutes: Routes = async (app, { parts }) => {
         response: { 200: schemas.taken, ...errors },
       },
     },
-    async ({ params: { id }, body: { content, note, throughId }, caller }) => {
-      const check = await checkEdit(parts, id, Buffer.from(content));
-      if (check.kind === "objection") {
-        const { objection } = check;
-        throw new ApiError(
-          objection.kind === "not_open" ? "not_open" : "refused",
-          describeObjection(objection),
-        );
-      }
-      const { bytes, labels, row } = check;
-      const rows = throughId === undefined ? [row] : await previewed("edit", { ids: [id] }, throughId);
-      const taken = await take({ kind: "edit", bytes, labels, by: caller.name, note, now: clock() }, rows);
-      if (taken.rows > 0) return taken;
-      throw new ApiError("not_open", "the row has changed since the preview, so nothing was changed");
-    },
+    ({ params: { id }, body: { content, note, throughId }, caller }) =>
+      once({ kind: "edit", by: caller.name, previewId: throughId, content }, async () => {
+        const check = await checkEdit(parts, id, Buffer.from(content));
+        if (check.kind === "objection") {
+          const { objection } = check;
+          throw new ApiError(
+            objection.kind === "not_open" ? "not_open" : "refused",
+            describeObjection(objection),
+          );
+        }
+        const { bytes, labels, row } = check;
+        const rows = throughId === undefined ? [row] : await previewed("edit", { ids: [id] }, throughId);
+        const taken = await take({ kind: "edit", bytes, labels, by: caller.name, note, now: clock() }, rows);
+        if (taken.rows > 0) return taken;
+        throw new ApiError("not_open", "the row has changed since the preview, so nothing was changed");
+      }),
   );
 };

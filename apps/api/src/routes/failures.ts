@@ -3,7 +3,7 @@ import { groupByError, listFailures, selected, summarize } from "@points-ledger/
 import { z } from "zod";
 import { ApiError } from "../errors.js";
 import type { Routes } from "../parts.js";
-import { errors, next, page } from "../schemas/common.js";
+import { errors, next, page, whole } from "../schemas/common.js";
 import { errorGroup, failure, filter, rowId, summary } from "../schemas/failures.js";
 
 export const failureRoutes: Routes = async (app, { parts }) => {
@@ -47,10 +47,18 @@ export const failureRoutes: Routes = async (app, { parts }) => {
         tags,
         summary: "What is at stake, by error",
         querystring: filter,
-        response: { 200: z.object({ groups: z.array(errorGroup) }).describe("The 50 largest"), ...errors },
+        response: {
+          200: z
+            .object({
+              groups: z.array(errorGroup),
+              more: whole.describe("How many smaller groups there are"),
+            })
+            .describe("The 50 largest"),
+          ...errors,
+        },
       },
     },
-    async ({ query }) => ({ groups: await groupByError(reportsDb, selected(query)) }),
+    ({ query }) => groupByError(reportsDb, selected(query)),
   );
 
   app.get(

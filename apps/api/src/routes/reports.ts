@@ -1,7 +1,16 @@
-import { csvOf, REPORT_GROUPS, type Report, reportOf, reportQuery } from "@points-ledger/reports";
+import {
+  csvOf,
+  type Headings,
+  REPORT_GROUPS,
+  type Report,
+  reportOf,
+  reportQuery,
+  reportWithDays,
+} from "@points-ledger/reports";
+import { nameOfType, PLAIN_ENGLISH, REPORT_IN_CHINESE as zh } from "@points-ledger/words";
 import { z } from "zod";
 import type { Routes } from "../parts.js";
-import { errors, text, whole } from "../schemas/common.js";
+import { errors, text, time, whole } from "../schemas/common.js";
 
 const movements = {
   imported: whole.describe("Opening balances from an older system"),
@@ -33,10 +42,21 @@ const report = z
     ...movements,
     closing: whole.describe("`opening` plus the other figures. What is owed: balances, held and pending"),
     rows: z.array(row).describe("A key under which nothing moved has no row"),
+    days: z.array(row).optional().describe("For `withDays`: the same report by day"),
+    asOf: time.optional().describe("For `withDays`: when both were read"),
   })
   .meta({ id: "Report" }) satisfies z.ZodType<Report>;
 
-export const reportRoutes: Routes = async (app, { parts: { reportsDb, settings } }) => {
+const IN_CHINESE: Headings = {
+  column: (name) => ({ ...zh.groups, ...zh.columns, ...zh.movements })[name],
+  row(key, by) {
+    if (key === null) return zh.none[by];
+    return by === "type" ? nameOfType(key, { ...PLAIN_ENGLISH, language: "zh" }) : key;
+  },
+  total: zh.total,
+};
+
+export const reportRoutes: Routes = async (app, { parts: { reportsDb, clock, settings } }) => {
   app.get(
     "/reports",
     {
@@ -49,6 +69,8 @@ export const reportRoutes: Routes = async (app, { parts: { reportsDb, settings }
             .enum(["json", "csv"])
             .optional()
             .describe("Without it, CSV for `Accept: text/csv`, or else JSON"),
+          language: z.enum(["en", "zh"]).optional().describe("Of the CSV's headings"),
+          withDays: z.enum(["true"]).optional().describe("Adds the rows by day, read at the same moment"),
         }),
         response: {
           200: {
@@ -59,12 +81,17 @@ export const reportRoutes: Routes = async (app, { parts: { reportsDb, settings }
         },
       },
     },
-    async ({ query: { format, ...query }, headers }, reply) => {
-      const found = await reportOf(reportsDb, query, settings.TIME_ZONE);
+    async ({ query: { format, language, withDays, ...query }, headers }, reply) => {
+      const found = withDays
+        ? {
+            asOf: new Date(clock()).toISOString(),
+            ...(await reportWithDays(reportsDb, query, settings.TIME_ZONE)),
+          }
+        : await reportOf(reportsDb, query, settings.TIME_ZONE);
       if (!(format ? format === "csv" : headers.accept?.startsWith("text/csv"))) return found;
       const name = `points-${query.from}-to-${query.to}-by-${query.by}.csv`;
       reply.type("text/csv; charset=utf-8").header("content-disposition", `attachment; filename="${name}"`);
-      return csvOf(found);
+      return csvOf(found, language === "zh" ? IN_CHINESE : undefined);
     },
   );
 };

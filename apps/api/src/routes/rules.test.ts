@@ -111,3 +111,61 @@ test("a simulation answers at once or line by line, on entries of 0.1 too", asyn
   expect((await api.post("rules/simulate", { ...question, to: "2026-02-30" }, "programme")).status).toBe(400);
   expect(await site.entryCount()).toBe(entries);
 });
+
+test("an estimate prices days to come on the latest like them, against the rules in force and not those of then", async () => {
+  const site = await createSite();
+  const api = await apiOf(site);
+  // A Wednesday.
+  site.context.jump(Date.parse("2031-01-15T12:00+08:00") - site.context.clock());
+  for (const [day, amount] of Object.entries({ "01-04": 1_000, "01-10": 200, "01-11": 30, "01-12": 4 })) {
+    const occurredAt = `2031-${day} 23:59:00`;
+    await api.post("events", { type: "RECHARGE", reqId: day, orderNo: day, userId: "u", amount, occurredAt });
+  }
+  const inForce = `payMethods: [CARD]
+rules:
+  - { name: base, on: RECHARGE, earn: { points: 2, perAmount: 1 } }
+  - { name: ending, on: RECHARGE, when: { until: 2031-01-18 }, earn: { points: 500 } }
+`;
+  await api.post("rules", { source: inForce, basedOn: 0 }, "programme");
+  const source = `${inForce}  - { name: weekend, on: RECHARGE, when: { from: 2031-01-25, until: 2031-01-26 }, earn: { times: 1, of: base } }`;
+  const estimate = async (from: string, to: string) =>
+    (await api.post("rules/simulate", { source, from, to, estimate: true }, "programme")).body;
+
+  expect(await estimate("2031-01-25", "2031-01-26")).toMatchObject({
+    days: { from: "2031-01-11", to: "2031-01-12" },
+    before: 68,
+    after: 136,
+  });
+  // Today is not over, so it stands in for no other Wednesday.
+  expect((await estimate("2031-01-22", "2031-01-22")).days).toEqual({ from: "2031-01-08", to: "2031-01-08" });
+  expect(await estimate("2031-01-10", "2031-01-10")).toMatchObject({
+    days: { to: "2031-01-10" },
+    before: 900,
+    after: 900,
+  });
+});
+
+test("a sample earns under a draft what the event earns once that is applied", async () => {
+  const api = await apiOf(await createSite());
+  const source = `payMethods: [CASH]
+rules:
+  - { name: base, on: CHARGING, earn: { points: 3, perKwh: 2 }, dailyCap: 40 }
+  - { name: first, on: CHARGING, when: { first: true }, earn: { times: 0.5, of: base }, budget: 25 }`;
+  const event = { type: "CHARGING", amount: "10", kwh: "33", payMethod: "cash" };
+  const sample = async (first: boolean) =>
+    (await api.post("rules/sample", { source, event, first }, "programme")).body;
+  expect(await sample(false)).toMatchObject({
+    inForce: { point: 0, cause: { kind: "unknown_pay_method" } },
+    draft: { point: 40, skipped: [{ rule: "first" }] },
+  });
+  await api.post("rules", { source, basedOn: 0 }, "programme");
+  for (const [userId, point] of Object.entries({ a: 60, b: 45, c: 40 })) {
+    expect((await sample(true)).draft).toMatchObject({ point });
+    expect((await api.post("events", { ...event, reqId: userId, orderNo: userId, userId })).body.point).toBe(
+      point,
+    );
+  }
+  expect(
+    (await api.post("rules/sample", { source, event: { ...event, kwh: "x" } }, "programme")).status,
+  ).toBe(400);
+});

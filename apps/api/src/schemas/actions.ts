@@ -16,7 +16,9 @@ const throughId = z
   .optional()
   .describe("From a preview. Only rows that it showed are touched, and none that has changed since");
 const note = z.string().trim().max(LONGEST_NOTE).overwrite(storable).optional().describe("Why");
-const discardId = id.describe("A discard's id: its rows that nothing has touched since");
+const discardId = id.describe(
+  "A discard's id: its rows that nothing has touched since, or those of them in `ids`",
+);
 const lastFailure = { lastError: text, cause: cause.nullable() };
 
 /** Strict, because a misspelt field would otherwise widen a discard. */
@@ -30,7 +32,7 @@ const choice = z.strictObject({
 type Choice = z.infer<typeof choice>;
 
 const waysIn = ({ ids, reason, errorKey, discardId, all }: Choice): number =>
-  [ids, reason, errorKey, discardId, all].filter((way) => way !== undefined).length;
+  [discardId ?? ids, reason, errorKey, all].filter((way) => way !== undefined).length;
 
 const clearChoice = choice.refine(
   (given) =>
@@ -53,7 +55,7 @@ export const previewRequest = clearChoice
   .refine(({ action, discardId }) => action !== "undo" || discardId !== undefined, "an undo needs discardId")
   .describe(ONE_WAY);
 export const actionRequest = clearChoice.safeExtend({ note }).describe(ONE_WAY);
-export const undoRequest = z.strictObject({ discardId, throughId, note });
+export const undoRequest = z.strictObject({ discardId, ids: choice.shape.ids, throughId, note });
 export const editRequest = z.strictObject({
   content: z.string().describe("The whole corrected message, as text"),
   throughId,
@@ -109,6 +111,10 @@ export const taken = z
     by: z.string(),
     time,
     ...counts,
+    repeated: z
+      .literal(true)
+      .optional()
+      .describe("This `throughId` had been confirmed already, and this is that action"),
   })
   .describe("Done. `/v1/failures/actions/{action}` tells how it ends") satisfies z.ZodType<Taken>;
 
@@ -145,6 +151,7 @@ export const actionResult = z
   .object({
     ...record,
     applied: whole.describe("Taken by the ledger: as an entry, a duplicate, or a task for later"),
+    scheduled: whole.describe("Those of `applied` whose `deliverAt` has not come yet"),
     onItsWay: whole,
     failedAgain: whole,
     overtaken: whole.describe("Another action came before they had been sent"),
@@ -165,6 +172,8 @@ export const actionRow = z
     userId: text,
     point: whole.nullable(),
     amount: text,
+    deliverAt: time.nullable().describe("If the ledger holds it as a task for later"),
+    since: z.object({ id: whole, action: actionKind }).nullable().describe("The next action on the row"),
   })
   .meta({
     id: "ActionRow",

@@ -68,9 +68,10 @@ async function show(parts: LedgerParts, id: number, { json, limit, before }: Opt
   ]);
   if (json) return printJson({ action: result, rows, next });
   const counts = Object.entries(OUTCOMES).flatMap(([outcome, name]) => {
-    const count = result[outcome as RowOutcome];
+    const count = result[outcome as RowOutcome] - (outcome === "applied" ? result.scheduled : 0);
     return count > 0 ? `${count.toLocaleString("en")} ${name}` : [];
   });
+  if (result.scheduled > 0) counts.unshift(`${result.scheduled.toLocaleString("en")} scheduled`);
   const when = readerIn(parts.settings.TIME_ZONE).time(action.time);
   print(
     `Action ${id}: ${action.action} by ${action.by} at ${when}${action.note ? `: ${action.note}` : ""}`,
@@ -79,7 +80,13 @@ async function show(parts: LedgerParts, id: number, { json, limit, before }: Opt
   );
   printTable(
     ["ROW", "OUTCOME", "REQID", "USER", "ERROR"],
-    rows.map((row) => [row.id, OUTCOMES[row.outcome], row.reqId, row.userId, row.lastError]),
+    rows.map((row) => [
+      row.id,
+      row.deliverAt ? "scheduled" : OUTCOMES[row.outcome],
+      row.reqId,
+      row.userId,
+      row.lastError,
+    ]),
   );
   if (next) print(`Older rows: add --before ${next}`);
 }

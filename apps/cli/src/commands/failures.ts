@@ -70,11 +70,12 @@ async function list(
 }
 
 async function listErrors(db: Database, selection: Selection, { json }: Options): Promise<void> {
-  const groups = await groupByError(db, selected(selection));
-  if (json) return printJson({ groups });
+  const { groups, more } = await groupByError(db, selected(selection));
+  if (json) return printJson({ groups, more });
   if (groups.length === 0) return print("No failures.");
   printTable(
     ["KEY", "ROWS", "USERS", "REASON", "NEWEST ERROR"],
     groups.map(({ errorKey, rows, users, reason, lastError }) => [errorKey, rows, users, reason, lastError]),
   );
+  if (more > 0) print(`These are the ${groups.length} largest of ${groups.length + more} different errors.`);
 }

@@ -1,15 +1,16 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { type ReactNode, useEffect } from "react";
-import { Link, useSearchParams } from "react-router";
+import { type ReactNode, useEffect, useState } from "react";
+import { Link, useLocation, useSearchParams } from "react-router";
 import { api, REFRESH_MS } from "../api";
 import type { ActionResult, ActionRow } from "../api-types";
+import { useMay } from "../caller";
 import { useFormats } from "../formats";
 import { lastList } from "../last-list";
 import { links } from "../links";
 import { ActionDialog } from "../parts/action-dialog";
 import { ActionButton } from "../parts/actions";
 import { type Fact, Facts } from "../parts/facts";
-import { FailureTable } from "../parts/failure-table";
+import { FailureTable, TickedBar } from "../parts/failure-table";
 import type { Tone } from "../parts/icon";
 import { Loaded } from "../parts/loaded";
 import { Notice } from "../parts/notice";
@@ -23,10 +24,12 @@ const WATCHING_MS = 500;
 /** Each refresh looks every row up in the ledger, so a large replay is asked about less often. */
 const MORE_MS_PER_ROW = 0.1;
 
-type Outcome = ActionRow["outcome"];
+/** The API counts an event that is held for later among those that the ledger has taken. */
+type Outcome = ActionRow["outcome"] | "scheduled";
 
 const TONES: Record<Outcome, Tone> = {
   applied: "good",
+  scheduled: "warn",
   onItsWay: "busy",
   failedAgain: "bad",
   overtaken: "plain",
@@ -53,6 +56,7 @@ export function ActionPage({ name }: { name: string }): ReactNode {
     },
   );
   const { data } = query;
+  const isRepeat: boolean | undefined = useLocation().state?.repeated;
   const undo = data && data.undoable > 0 && <ActionButton action="undo" selection={{ discardId: data.id }} />;
 
   return (
@@ -62,6 +66,11 @@ export function ActionPage({ name }: { name: string }): ReactNode {
       back={{ to: lastList(), label: failures.title }}
       aside={undo}
     >
+      {isRepeat && (
+        <Notice tone="plain" title={words.alreadyDone}>
+          {words.alreadyDoneHint}
+        </Notice>
+      )}
       <Loaded query={query}>
         {(result) => (
           <>
@@ -102,13 +111,15 @@ function Verdict({ result }: { result: ActionResult }): ReactNode {
 }
 
 function verdictOf(result: ActionResult, words: Words["result"]): [Tone, title: string, hint: string] {
-  const { applied, onItsWay, failedAgain, overtaken, discarded, restored, undoneBy } = result;
+  const { applied, scheduled, onItsWay, failedAgain, overtaken, discarded, restored, undoable } = result;
   if (onItsWay > 0) return ["busy", words.running(onItsWay), words.runningHint];
   if (failedAgain > 0) return ["bad", words.failed(failedAgain), words.failedHint];
   if (overtaken > 0) return ["plain", words.overtaken(overtaken), words.overtakenHint];
-  if (discarded > 0)
-    return ["plain", words.discarded(discarded), undoneBy === null ? words.discardedHint : words.undoneHint];
+  if (discarded > undoable)
+    return ["plain", words.notDiscarded(discarded - undoable, discarded), words.notDiscardedHint];
+  if (discarded > 0) return ["plain", words.discarded(discarded), words.discardedHint];
   if (restored > 0) return ["good", words.restored(restored), words.restoredHint];
+  if (scheduled > 0) return ["busy", words.scheduled(scheduled, applied - scheduled), words.scheduledHint];
   return ["good", words.fixed(applied), words.fixedHint];
 }
 
@@ -117,7 +128,8 @@ function Summary({ result }: { result: ActionResult }): ReactNode {
   const formats = useFormats();
   const { action, note, undoes, undoneBy, edit } = result;
   const sends = action === "replay" || action === "edit";
-  const shown = sends ? [...OF_A_SEND, ...(result.overtaken > 0 ? ["overtaken" as const] : [])] : [];
+  const counts = { ...result, applied: result.applied - result.scheduled };
+  const shown = [...OF_A_SEND, ...(["scheduled", "overtaken"] as const).filter((part) => counts[part] > 0)];
   const facts: Fact[] = [
     [actions.why, note],
     [
@@ -154,8 +166,8 @@ function Summary({ result }: { result: ActionResult }): ReactNode {
           <div className="progress" aria-hidden="true">
             {shown.map(
               (part) =>
-                result[part] > 0 && (
-                  <div key={part} className={TONES[part]} style={{ flexGrow: result[part] }} />
+                counts[part] > 0 && (
+                  <div key={part} className={TONES[part]} style={{ flexGrow: counts[part] }} />
                 ),
             )}
           </div>
@@ -163,7 +175,7 @@ function Summary({ result }: { result: ActionResult }): ReactNode {
             {shown.map((part) => (
               <div key={part} className={TONES[part]}>
                 <dt>{words.outcomes[part]}</dt>
-                <dd>{formats.number(result[part])}</dd>
+                <dd>{formats.number(counts[part])}</dd>
               </div>
             ))}
           </dl>
@@ -175,7 +187,9 @@ function Summary({ result }: { result: ActionResult }): ReactNode {
 }
 
 function Rows({ result }: { result: ActionResult }): ReactNode {
-  const { result: words, failures } = useWords();
+  const { result: words, failures, actions } = useWords();
+  const [ids, onChange] = useState<number[]>([]);
+  const mayPutBack = useMay().handleFailures && result.undoable > 0;
   const formats = useFormats();
   const [params] = useSearchParams();
   const outcome = FILTERS.find((name) => name === params.get("outcome"));
@@ -211,13 +225,43 @@ function Rows({ result }: { result: ActionResult }): ReactNode {
           <FailureTable
             rows={rows}
             isPast={({ outcome }) => outcome === "applied" || outcome === "onItsWay"}
-            standing={[
-              words.outcome,
-              (row) => <span className={`badge ${TONES[row.outcome]}`}>{words.outcomes[row.outcome]}</span>,
-            ]}
+            standing={[words.outcome, (row) => <RowOutcome {...row} />]}
+            ticks={
+              mayPutBack
+                ? {
+                    ids,
+                    onChange,
+                    among: rows.flatMap(({ id, outcome, since }) =>
+                      outcome === "discarded" && !since ? id : [],
+                    ),
+                  }
+                : undefined
+            }
           />
         )}
       </Loaded>
+      <TickedBar ticks={{ ids, onChange }}>
+        <ActionButton
+          action="undo"
+          selection={{ discardId: result.id, ids }}
+          label={actions.undo.some}
+          className="primary"
+        />
+      </TickedBar>
     </section>
+  );
+}
+
+function RowOutcome({ outcome, deliverAt, since }: ActionRow): ReactNode {
+  const words = useWords().result;
+  const formats = useFormats();
+  if (outcome === "discarded" && since)
+    return <Link to={links.action(since.id)}>{words.since[since.action]}</Link>;
+  const shown = deliverAt ? "scheduled" : outcome;
+  return (
+    <>
+      <span className={`badge ${TONES[shown]}`}>{words.outcomes[shown]}</span>
+      {deliverAt && <div className="quiet">{formats.time(deliverAt)}</div>}
+    </>
   );
 }

@@ -11,6 +11,7 @@ import { ErrorNotice, Loaded } from "../parts/loaded";
 import { NoteField } from "../parts/note-field";
 import { Notice } from "../parts/notice";
 import { Page } from "../parts/page";
+import { isUnanswered } from "../unanswered";
 import { useWords } from "../words";
 import { Fault } from "./failure";
 
@@ -57,7 +58,8 @@ function Editor({ row }: { row: FailureRow }): ReactNode {
   const params = { path: { id: row.id } };
   const checking = api.useMutation("post", "/v1/failures/{id}/edit/preview");
   const sending = api.useMutation("post", "/v1/failures/{id}/edit", {
-    onSuccess: ({ time, id }) => navigate(links.action(id ?? time), { replace: true }),
+    onSuccess: ({ time, id, repeated }) =>
+      navigate(links.action(id ?? time), { replace: true, state: { repeated } }),
     onError: ({ code }) => OUTDATED.includes(code) && checking.reset(),
   });
   const throughId = checking.data?.kind === "sendable" ? checking.data.throughId : undefined;
@@ -95,7 +97,10 @@ function Editor({ row }: { row: FailureRow }): ReactNode {
             {words.outdatedHint}
           </Notice>
         ) : (
-          <ErrorNotice error={error} />
+          <ErrorNotice
+            error={error}
+            more={error === sending.error && isUnanswered(error) ? words.perhapsSent : undefined}
+          />
         ))}
       <NoteField note={note} onChange={setNote} disabled={sending.isPending} />
       <div className="buttons">
@@ -148,6 +153,7 @@ function Outlook({ check }: { check: EditPreview }): ReactNode {
   }
   return (
     <Notice tone="good" title={words.sendable}>
+      {verdict?.outcome === "scheduled" && words.wouldSchedule}
       {verdict?.point !== undefined &&
         userId !== null &&
         words.wouldChange(userId, formats.signed(verdict.point))}

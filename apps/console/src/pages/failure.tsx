@@ -9,7 +9,7 @@ import { lastList } from "../last-list";
 import { links } from "../links";
 import { ActionDialog } from "../parts/action-dialog";
 import { ActionList } from "../parts/action-list";
-import { ActionButtons, WhyNot } from "../parts/actions";
+import { ActionButton, ActionButtons, WhyNot } from "../parts/actions";
 import { Evidence } from "../parts/evidence";
 import { Facts, keyLink, When } from "../parts/facts";
 import type { Tone } from "../parts/icon";
@@ -33,16 +33,20 @@ function isOpen({ status }: FailureRow): boolean {
 }
 
 export function FailurePage({ id }: { id: number }): ReactNode {
-  const { failure: words, failures, edit, history } = useWords();
+  const { failure: words, failures, edit, history, actions: actionWords } = useWords();
   const query = api.useQuery("get", "/v1/failures/{id}", { params: { path: { id } } });
   const actions =
     api.useQuery("get", "/v1/failures/actions", { params: { query: { rowId: id } } }).data?.actions ?? [];
   const open = query.data && isOpen(query.data) ? query.data : undefined;
+  const discardId = open?.status === "discarded" ? open.handled?.id : undefined;
   const buttons = useMay().handleFailures && open && (
     <div className="buttons">
       <Link className="button" to={links.editFailure(id)}>
         {edit.open}
       </Link>
+      {discardId && (
+        <ActionButton action="undo" selection={{ discardId, ids: [id] }} label={actionWords.undo.some} />
+      )}
       <ActionButtons
         selection={{ ids: [id], status: open.status as "pending" }}
         discarded={open.status === "discarded"}
@@ -90,7 +94,7 @@ export function Fault({ row }: { row: FailureRow }): ReactNode {
   const error = readableError(row, useFormats());
   return (
     <>
-      {row.reason !== null && <Reason reason={row.reason} />}
+      {row.reason !== null && <Reason reason={row.reason} cause={row.cause} />}
       {error !== null && (
         <div className="field">
           <h3>{isOpen(row) ? words.error : words.pastError}</h3>

@@ -10,9 +10,10 @@ import { links } from "../links";
 import { ActionDialog } from "../parts/action-dialog";
 import { ActionButtons, WhyNot } from "../parts/actions";
 import { FailureGroups } from "../parts/failure-groups";
-import { FailureTable } from "../parts/failure-table";
+import { FailureTable, TickedBar } from "../parts/failure-table";
 import { FailureTabs, LISTED_STATUSES, type ListedStatus } from "../parts/failure-tabs";
 import { Loaded } from "../parts/loaded";
+import { Notice } from "../parts/notice";
 import { Empty, Page } from "../parts/page";
 import { Pager, usePage } from "../parts/pager";
 import { useWords } from "../words";
@@ -45,7 +46,7 @@ export function FailuresPage(): ReactNode {
         )}
       </div>
       <Loaded query={query}>
-        {({ groups }) =>
+        {({ groups, more }) =>
           groups.length === 0 ? (
             // Good news is not left standing under an error.
             !query.error && (
@@ -56,6 +57,11 @@ export function FailuresPage(): ReactNode {
           ) : (
             <>
               <WhyNot />
+              {more > 0 && (
+                <Notice tone="plain" title={words.largestOf(groups.length, groups.length + more)}>
+                  {words.largestHint}
+                </Notice>
+              )}
               <FailureGroups groups={groups} status={status} />
               {!query.error && <Rows key={status} filter={filter} />}
             </>
@@ -98,15 +104,9 @@ function Rows({ filter }: { filter: Filter }): ReactNode {
           />
         )}
       </Loaded>
-      {ids.length > 0 && (
-        <section className="ticked-bar buttons" aria-label={words.ticked(ids.length)}>
-          <strong>{words.ticked(ids.length)}</strong>
-          <button type="button" className="bare" onClick={() => onChange([])}>
-            {words.untick}
-          </button>
-          <ActionButtons selection={{ ids, status }} discarded={status === "discarded"} />
-        </section>
-      )}
+      <TickedBar ticks={{ ids, onChange }}>
+        <ActionButtons selection={{ ids, status }} discarded={status === "discarded"} />
+      </TickedBar>
     </section>
   );
 }

@@ -1,4 +1,4 @@
-import { keepPreviousData, useMutation } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import { api, fetchWithToken, RequestError } from "../api";
@@ -9,6 +9,7 @@ import { daysOf, isMonth, monthsAfter, nameOfMonth, periodOf } from "../months";
 import { ErrorNotice, Loaded } from "../parts/loaded";
 import { Page } from "../parts/page";
 import { DayChart } from "../parts/report/day-chart";
+import { READ_ONCE } from "../parts/report/read-once";
 import { ReportTable } from "../parts/report/report-table";
 import { Sum } from "../parts/sum";
 import { Tabs } from "../parts/tabs";
@@ -17,13 +18,6 @@ import { useWords } from "../words";
 const GROUPS: Report["by"][] = ["day", "rule", "station", "category", "type"];
 /** Ten years. An older month can be named in the address. */
 const MONTHS_OFFERED = 120;
-/** An open day is added up from its entries, which is too much work to repeat every few seconds. */
-const READ_ONCE = {
-  refetchInterval: false,
-  refetchOnWindowFocus: false,
-  // The route's other answer, CSV, comes only when it is asked for.
-  select: (answer: Report | string) => answer as Report,
-} as const;
 
 export function ReportsPage(): ReactNode {
   const words = useWords().reports;
@@ -34,11 +28,16 @@ export function ReportsPage(): ReactNode {
   const month = [params.get("month") ?? ""].find(isMonth) ?? thisMonth;
   const by = GROUPS.find((group) => group === params.get("by")) ?? "day";
   const period = periodOf(month);
-  const byDay = api.useQuery(
+  // One answer for the whole page, so that it has one total.
+  const query = api.useQuery(
     "get",
     "/v1/reports",
-    { params: { query: { ...period, by: "day" } } },
-    READ_ONCE,
+    { params: { query: { ...period, by, withDays: "true" } } },
+    // The same month stays while its next grouping comes, so that the tab which was pressed keeps the focus.
+    {
+      ...READ_ONCE,
+      placeholderData: (last) => ((last as Report | undefined)?.from === period.from ? last : undefined),
+    },
   );
   const offered = Array.from({ length: MONTHS_OFFERED }, (_, index) => monthsAfter(thisMonth, -index));
 
@@ -57,7 +56,7 @@ export function ReportsPage(): ReactNode {
   );
   return (
     <Page title={words.title} lead={words.lead} aside={picker}>
-      <Loaded key={month} query={byDay}>
+      <Loaded key={month} query={query}>
         {(report) => (
           <>
             <div className="columns side-first report">
@@ -73,21 +72,24 @@ export function ReportsPage(): ReactNode {
                   movements={report}
                   total={[report.closed ? words.closing : words.soFar, report.closing]}
                 />
-                <p className="quiet">{report.closed ? words.closedHint : words.openHint}</p>
+                <p className="quiet">
+                  {!report.closed && report.asOf && words.asOf(formats.time(report.asOf))}
+                  {report.closed ? words.closedHint : words.openHint}
+                </p>
               </section>
               <section className="card">
                 <header>
                   <h2>{words.chart}</h2>
                   {report.imported !== 0 && <span className="quiet">{words.withoutImports}</span>}
                 </header>
-                {report.rows.length > 0 ? (
-                  <DayChart days={daysOf(month)} rows={report.rows} />
+                {report.days?.length ? (
+                  <DayChart days={daysOf(month)} rows={report.days} />
                 ) : (
                   <p className="none quiet">{words.nothing}</p>
                 )}
               </section>
             </div>
-            <Breakdown month={month} query={{ ...period, by }} />
+            <Breakdown month={month} by={by} report={report} />
           </>
         )}
       </Loaded>
@@ -95,22 +97,11 @@ export function ReportsPage(): ReactNode {
   );
 }
 
-function Breakdown({
-  month,
-  query,
-}: {
-  month: string;
-  query: Pick<Report, "from" | "to" | "by">;
-}): ReactNode {
+function Breakdown({ month, by, report }: { month: string; by: Report["by"]; report: Report }): ReactNode {
   const words = useWords().reports;
-  // By day it shares the page's own answer, so the two cannot differ.
-  const report = api.useQuery(
-    "get",
-    "/v1/reports",
-    { params: { query } },
-    { ...READ_ONCE, refetchOnMount: false, placeholderData: keepPreviousData },
-  );
-  const saving = useMutation<void, RequestError>({ mutationFn: () => saveCsv(query) });
+  const { language } = useFormats();
+  const query = { ...periodOf(month), by };
+  const saving = useMutation<void, RequestError>({ mutationFn: () => saveCsv(query, language) });
   return (
     <section className="card">
       <header>
@@ -127,23 +118,22 @@ function Breakdown({
         </button>
       </header>
       {saving.error && <ErrorNotice error={saving.error} />}
-      <Loaded query={report}>
-        {(found) =>
-          found.rows.length > 0 ? (
-            <ReportTable report={found} />
-          ) : (
-            <p className="none quiet">{words.noRows}</p>
-          )
-        }
-      </Loaded>
+      {report.rows.length > 0 ? (
+        <ReportTable report={report} />
+      ) : (
+        <p className="none quiet">{words.noRows}</p>
+      )}
     </section>
   );
 }
 
 /** A link cannot carry the token, so the file is fetched first. */
-async function saveCsv({ from, to, by }: Pick<Report, "from" | "to" | "by">): Promise<void> {
+async function saveCsv(
+  { from, to, by }: Pick<Report, "from" | "to" | "by">,
+  language: string,
+): Promise<void> {
   const response = await fetchWithToken(
-    new Request(`./v1/reports?${new URLSearchParams({ from, to, by, format: "csv" })}`),
+    new Request(`./v1/reports?${new URLSearchParams({ from, to, by, language, format: "csv" })}`),
   );
   const file = await response.blob().catch(() => Promise.reject(new RequestError("no_answer")));
   const link = document.createElement("a");

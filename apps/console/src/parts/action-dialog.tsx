@@ -6,6 +6,7 @@ import type { Preview } from "../api-types";
 import { useCaller, useMay } from "../caller";
 import { useFormats } from "../formats";
 import { links } from "../links";
+import { isUnanswered } from "../unanswered";
 import { useWords } from "../words";
 import type { Intent } from "./actions";
 import { Confirm } from "./confirm";
@@ -17,7 +18,6 @@ import { StakeFigures } from "./reason";
 
 /** The API's ways of saying that the preview no longer holds. */
 const OUTDATED = ["not_open", "no_preview"];
-const OUTCOME_UNKNOWN = ["no_answer", "unavailable"];
 
 /** Put it on every page that has an `ActionButton`. */
 export function ActionDialog(): ReactNode {
@@ -37,7 +37,8 @@ function Dialog({ action, selection }: Intent): ReactNode {
   const previewing = api.useMutation("post", "/v1/failures/preview");
   const acting = api.useMutation("post", `/v1/failures/${action}`, {
     // Also if the person has gone Back meanwhile, and then the page that they are on stays in the history.
-    onSuccess: ({ id }) => id !== null && navigate(links.action(id), { replace: isOpen.current }),
+    onSuccess: ({ id, repeated }) =>
+      id !== null && navigate(links.action(id), { replace: isOpen.current, state: { repeated } }),
   });
   const askForPreview = previewing.mutate;
 
@@ -98,10 +99,7 @@ function Dialog({ action, selection }: Intent): ReactNode {
         </Notice>
       ) : (
         acting.error && (
-          <ErrorNotice
-            error={acting.error}
-            more={OUTCOME_UNKNOWN.includes(acting.error.code) ? words.partly : undefined}
-          />
+          <ErrorNotice error={acting.error} more={isUnanswered(acting.error) ? words.partly : undefined} />
         )
       )}
     </Confirm>

@@ -17,7 +17,7 @@ export function ActionList({ actions }: { actions: ActionRecord[] }): ReactNode 
   const words = useWords().history;
   return (
     <ol className="action-list">
-      {actions.map(({ id, action, by, note, time, rows, leftAlone, undoneBy, edit }) => (
+      {actions.map(({ id, action, by, note, time, rows, leftAlone, undoneBy, undoable, edit }) => (
         <li key={id}>
           <span className={`badge ${TONES[action]}`}>{words.kinds[action]}</span>
           <div>
@@ -25,7 +25,11 @@ export function ActionList({ actions }: { actions: ActionRecord[] }): ReactNode 
               {action === "edit" ? words.edited(by, edit?.originalId ?? 0) : words.did[action](by, rows)}
             </Link>
             {leftAlone > 0 && <span className="chip">{words.leftAlone(leftAlone)}</span>}
-            {undoneBy !== null && <span className="chip">{words.undone}</span>}
+            {action === "discard" && undoable < rows && (
+              <span className="chip">
+                {undoneBy !== null && undoable === 0 ? words.undone : words.notDiscarded(rows - undoable)}
+              </span>
+            )}
             {note && <p className="quiet">{note}</p>}
           </div>
           <span>

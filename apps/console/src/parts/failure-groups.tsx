@@ -18,7 +18,7 @@ export function FailureGroups({ groups, status }: { groups: ErrorGroup[]; status
     <ul className="card groups">
       {groups.map((group) => {
         const { errorKey, reason, identical } = group;
-        const { title, meaning } = describeReason(reason, formats);
+        const { title, meaning } = describeReason(reason, formats, group.cause);
         const error = readableError(group, formats);
         return (
           <li key={errorKey}>

@@ -16,6 +16,8 @@ type Row = Pick<
 interface Ticks {
   ids: number[];
   onChange(ids: number[]): void;
+  /** Without it, any row can be ticked. */
+  among?: number[];
 }
 
 interface Props<Shown> {
@@ -92,18 +94,43 @@ export function FailureTable<Shown extends Row>({
 function errorOf(row: Row, formats: Formats): string {
   const error = readableError(row, formats);
   const isForeign = formats.language !== "en" && error === row.lastError;
-  const reason = row.reason !== null && (!error || isForeign) ? nameOfReason(row.reason, formats) : undefined;
+  const reason =
+    row.reason !== null && (!error || isForeign) ? nameOfReason(row.reason, formats, row.cause) : undefined;
   return [reason, error].filter(Boolean).join(" · ");
 }
 
-function Tick({ ticks, ids, label }: { ticks: Ticks; ids: number[]; label: string }): ReactNode {
+function Tick({ ticks, ids: offered, label }: { ticks: Ticks; ids: number[]; label: string }): ReactNode {
+  const ids = offered.filter((id) => ticks.among?.includes(id) ?? true);
   const others = ticks.ids.filter((id) => !ids.includes(id));
   return (
     <input
       type="checkbox"
       aria-label={label}
+      disabled={ids.length === 0}
       checked={ids.length > 0 && ids.every((id) => ticks.ids.includes(id))}
       onChange={({ target }) => ticks.onChange(target.checked ? [...others, ...ids] : others)}
     />
+  );
+}
+
+/** Under a table with ticks: how many there are, and what can be done with them. */
+export function TickedBar({
+  ticks: { ids, onChange },
+  children,
+}: {
+  ticks: Ticks;
+  children: ReactNode;
+}): ReactNode {
+  const words = useWords().failures;
+  return (
+    ids.length > 0 && (
+      <section className="ticked-bar buttons" aria-label={words.ticked(ids.length)}>
+        <strong>{words.ticked(ids.length)}</strong>
+        <button type="button" className="bare" onClick={() => onChange([])}>
+          {words.untick}
+        </button>
+        {children}
+      </section>
+    )
   );
 }

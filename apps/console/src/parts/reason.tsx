@@ -17,8 +17,8 @@ export function readableError(row: LastFailure & { reason: string | null }, form
 }
 
 /** A reason in words, beside the name that alerts and the command use. */
-export function Reason({ reason }: { reason: string }): ReactNode {
-  const { title, meaning } = describeReason(reason, useFormats());
+export function Reason({ reason, cause }: { reason: string } & Pick<LastFailure, "cause">): ReactNode {
+  const { title, meaning } = describeReason(reason, useFormats(), cause);
   return (
     <div className="reason">
       <h2>

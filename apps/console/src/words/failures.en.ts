@@ -21,6 +21,9 @@ export const failuresEn = {
     allErrors: "All errors",
     suchAs: "Such as: ",
     show: "Show events",
+    largestOf: (shown: number, all: number) =>
+      `These are the ${n(shown)} largest of ${n(all)} different errors`,
+    largestHint: "The list of events, Replay all and Discard all cover the others too.",
     list: "Events",
     newest: "Newest",
     newer: "Newer",
@@ -88,6 +91,7 @@ export const failuresEn = {
     },
     undo: {
       one: "Undo",
+      some: "Put back",
       ask: (rows: number) => `Put back ${events(rows)}?`,
       effect: "Each goes back to where this discard found it: waiting for a person, or being retried.",
     },
@@ -126,6 +130,8 @@ export const failuresEn = {
     sendable: "The ledger would take it",
     wouldChange: (userId: string, points: string) =>
       `The balance of user ${userId} would change by ${points}.`,
+    wouldSchedule: "It would be scheduled, and applied at its deliverAt.",
+    perhapsSent: "It may have been sent. It is safe to press Send again.",
     wouldWait: "It can be sent, but would have to wait",
     duplicate: "The ledger has this event already",
     duplicateHint: "Sending it closes the row, and changes no balance.",
@@ -150,6 +156,7 @@ export const failuresEn = {
     edited: (by: string, id: number) => `${by} edited failure ${id}`,
     leftAlone: (rows: number) => `${n(rows)} left alone`,
     undone: "undone",
+    notDiscarded: (rows: number) => `${n(rows)} no longer discarded`,
   },
   result: {
     title: {
@@ -163,6 +170,7 @@ export const failuresEn = {
     all: "All",
     outcomes: {
       applied: "Applied",
+      scheduled: "Scheduled",
       onItsWay: "On its way",
       failedAgain: "Failed again",
       overtaken: "Handled again",
@@ -181,7 +189,19 @@ export const failuresEn = {
     overtakenHint: "Each row's page has its history.",
     discarded: (rows: number) => `${events(rows)} discarded`,
     discardedHint: "The rows are kept.",
-    undoneHint: "This discard has since been undone.",
+    notDiscarded: (rows: number, of: number) => `No longer discarded: ${n(rows)} of ${events(of)}`,
+    notDiscardedHint: "The list below says what has been done with each since.",
+    since: {
+      replay: "Since replayed",
+      discard: "Discarded again",
+      undo: "Since put back",
+      edit: "Since edited",
+    },
+    scheduled: (rows: number, applied: number) =>
+      `${events(rows)} scheduled${applied > 0 ? `, and ${n(applied)} applied` : ""}`,
+    scheduledHint: "The ledger holds a scheduled event until its deliverAt. No points move before then.",
+    alreadyDone: "This was already done",
+    alreadyDoneHint: "Your earlier try went through, and nothing was done twice. This is its result.",
     restored: (rows: number) => `${events(rows)} put back`,
     restoredHint: "They are among the failures again.",
     leftAlone: (rows: number) => `${events(rows)} left alone`,

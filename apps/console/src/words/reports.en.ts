@@ -16,6 +16,7 @@ export const reportsEn = {
     open: "Open",
     closedHint: "These figures can no longer change.",
     openHint: "These figures may change until the month's last day is closed.",
+    asOf: (time: string) => `As of ${time}. `,
     opening: "Owed at the start",
     closing: "Owed at the end",
     soFar: "Owed so far",

@@ -1,16 +1,12 @@
+import { REPORT_IN_CHINESE } from "@points-ledger/words";
 import type { reportsEn } from "./reports.en";
 
+const { movements, ...headings } = REPORT_IN_CHINESE;
+
 export const reportsZh: typeof reportsEn = {
-  movements: {
-    imported: "迁入",
-    earned: "获得",
-    adjusted: "人工调整",
-    redeemed: "使用",
-    returned: "退还",
-    takenBack: "收回",
-    expired: "过期",
-  },
+  movements,
   reports: {
+    ...headings,
     title: "报表",
     lead: "应付积分：所有用户的可用、冻结与待生效积分之和",
     month: "月份",
@@ -18,6 +14,7 @@ export const reportsZh: typeof reportsEn = {
     open: "未结账",
     closedHint: "这些数字不会再变。",
     openHint: "该月最后一天结账之前，这些数字仍可能变化。",
+    asOf: (time) => `截至 ${time}。`,
     opening: "期初应付",
     closing: "期末应付",
     soFar: "目前应付",
@@ -28,10 +25,6 @@ export const reportsZh: typeof reportsEn = {
     noRows: "没有明细",
     groupBy: "分组方式",
     by: { day: "按日", rule: "按规则", station: "按站点", category: "按类别", type: "按类型" },
-    groups: { day: "日期", rule: "规则", station: "站点", category: "类别", type: "类型" },
-    none: { day: "", rule: "无规则", station: "无站点", category: "无类别", type: "" },
-    columns: { opening: "期初", closing: "期末" },
-    total: "合计",
     download: "下载 CSV",
   },
 };

@@ -19,6 +19,8 @@ export interface Digest {
   /** For webhooks: the `since` of `broker_unreachable`, if that is among the troubles and not over. */
   brokerDownSince?: number;
   consoleUrl?: string;
+  /** `TIME_ZONE`, which the console and the command go by too. Without it, UTC. */
+  timeZone?: string;
 }
 
 export interface Channel {

@@ -22,7 +22,7 @@ export interface NotifierParts {
   db: Database;
   timer: TroubleTimer;
   deliveries: Counter<"channel" | "result">;
-  settings: Pick<Settings, "ALERT_INTERVAL" | "CONSOLE_URL">;
+  settings: Pick<Settings, "ALERT_INTERVAL" | "CONSOLE_URL" | "TIME_ZONE">;
   /** How long after it last saw a trouble this job keeps the others from calling it over. */
   keepOpenMs: number;
 }
@@ -132,7 +132,10 @@ export class Notifier {
           ? troubleDigest(alert.troubles)
           : await failureDigest(db, alert.after, alert.through);
       if (!digest) return [];
-      const accepted = await this.channel.deliver({ ...digest, consoleUrl: settings.CONSOLE_URL }, names);
+      const accepted = await this.channel.deliver(
+        { ...digest, consoleUrl: settings.CONSOLE_URL, timeZone: settings.TIME_ZONE },
+        names,
+      );
       log.info(
         { channel, accepted, rows: digest.failures.rows, troubles: digest.troubles },
         "alert delivered",

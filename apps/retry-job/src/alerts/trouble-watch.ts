@@ -14,6 +14,7 @@ export const TROUBLE_WATCH_SETTINGS = [
   "ALERT_AFTER",
   "ALERT_INTERVAL",
   "CONSOLE_URL",
+  "TIME_ZONE",
 ] as const;
 
 const NOTIFY_EVERY_MS = 500;

@@ -63,12 +63,12 @@ const MEANINGS = new Map(
 const UNKNOWN_MEANING = "Not a standard reason: another program may have written it. See the rows' errors.";
 
 export function wordDigest(digest: Digest, detail = FULL_DETAIL, neutralise = oneLine): Wording {
-  const { failures, recovered, troubles = [], consoleUrl } = digest;
+  const { failures, recovered, troubles = [], consoleUrl, timeZone = "UTC" } = digest;
   const news: string[] = [];
   const lead: string[] = [];
   if (failures.rows > 0) {
     news.push(`${count(failures.rows, "event")} ran out of retries`);
-    lead.push(totals(failures));
+    lead.push(totals(failures, timeZone));
   }
   if (recovered) {
     news.push(
@@ -77,7 +77,9 @@ export function wordDigest(digest: Digest, detail = FULL_DETAIL, neutralise = on
     lead.push(...wordRecovered(recovered, detail, neutralise));
   }
   news.push(...new Set(troubles.map(({ kind, over }) => TROUBLES[kind][over ? "over" : "title"])));
-  lead.push(...troubles.slice(0, detail.reasons).map((trouble) => wordTrouble(trouble, detail, neutralise)));
+  lead.push(
+    ...troubles.slice(0, detail.reasons).map((trouble) => wordTrouble(trouble, timeZone, detail, neutralise)),
+  );
   const isGoodNews = troubles.length > 0 && troubles.every(({ over }) => over);
   const headline = `${isGoodNews ? "Resolved: " : ""}${news.join("; ")}`;
   const samples = digest.samples.slice(0, detail.samples).map(({ id, reqId, reason, lastError }) => ({
@@ -117,14 +119,19 @@ function wordRecovered({ events, reqIds }: Recovered, detail: Detail, neutralise
   return [detail.explained ? what + advice : what, ...(named.length > 0 ? [list] : [])];
 }
 
-function wordTrouble(trouble: TroubleNews, { explained }: Detail, neutralise: Neutralise): string {
+function wordTrouble(
+  trouble: TroubleNews,
+  zone: string,
+  { explained }: Detail,
+  neutralise: Neutralise,
+): string {
   const { kind, subject, over, since, detail } = trouble;
   const words = TROUBLES[kind];
   const quoted = (text: string): string => neutralise(clip(text, MAX_ERROR_CHARACTERS));
   const which = subject === undefined ? "" : ` (${quoted(subject)})`;
-  if (over) return `${words.over}${which}. The trouble that began at ${utc(since)} is over.`;
+  if (over) return `${words.over}${which}. The trouble that began at ${timeIn(zone, since)} is over.`;
   const evidence = detail === undefined ? "" : `: ${quoted(detail)}`;
-  return `${words.title}${which}, since ${utc(since)}${evidence}.${explained ? ` ${words.advice}` : ""}`;
+  return `${words.title}${which}, since ${timeIn(zone, since)}${evidence}.${explained ? ` ${words.advice}` : ""}`;
 }
 
 function wordReason(
@@ -147,10 +154,10 @@ function wordReason(
   };
 }
 
-function totals(stake: Stake): string {
+function totals(stake: Stake, zone: string): string {
   const money =
     stake.amount === "0" ? "" : `, plus an amount of ${amount(stake)} not yet priced by the rules`;
-  const age = stake.oldest === null ? "" : ` The oldest dates from ${utc(stake.oldest)}.`;
+  const age = stake.oldest === null ? "" : ` The oldest dates from ${timeIn(zone, stake.oldest)}.`;
   return `${count(stake.users, "user")} affected, ${describePoints(stake)}${money}.${age}`;
 }
 
@@ -173,9 +180,10 @@ function count(n: number, noun: string): string {
   return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-function utc(time: number | string): string {
+function timeIn(timeZone: string, time: number | string): string {
   const date = new Date(time);
   // PostgreSQL holds times that JavaScript cannot, and one odd row must not silence every alert.
   if (Number.isNaN(date.getTime())) return "an unknown time";
-  return date.toISOString().replace(/T(\d\d:\d\d).*/, " $1 UTC");
+  // Swedish happens to write dates as ISO 8601 does.
+  return `${date.toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" })} ${timeZone}`;
 }

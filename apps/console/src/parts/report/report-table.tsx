@@ -1,14 +1,17 @@
 import { nameOfType } from "@points-ledger/words";
 import type { ReactNode } from "react";
+import { api } from "../../api";
 import type { Report, ReportRow } from "../../api-types";
 import { useFormats } from "../../formats";
 import { useWords } from "../../words";
+import { useTitles } from "../rules/titles";
 import { MOVEMENTS } from "../sum";
 
 export function ReportTable({ report }: { report: Report }): ReactNode {
   const { reports: words, movements } = useWords();
   const formats = useFormats();
   const { by, rows } = report;
+  const called = useTitles(api.useQuery("get", "/v1/rules", undefined, { enabled: by === "rule" }).data);
   const moved = MOVEMENTS.filter((name) => rows.some((row) => row[name] !== 0));
   const columns = by === "day" ? (["opening", ...moved, "closing"] as const) : moved;
   const isOwed = (name: string): name is "opening" | "closing" => name === "opening" || name === "closing";
@@ -18,10 +21,20 @@ export function ReportTable({ report }: { report: Report }): ReactNode {
         {formats[isOwed(name) ? "number" : "signed"](row[name] ?? 0)}
       </td>
     ));
-  const labelOf = (key: string | null): string =>
-    key === null ? words.none[by] : by === "type" ? nameOfType(key, formats) : key;
+  const labelOf = (key: string | null): ReactNode => {
+    if (key === null) return words.none[by];
+    if (by === "type") return nameOfType(key, formats);
+    return by === "rule" && called(key) !== key ? (
+      <>
+        {called(key)} <code className="chip">{key}</code>
+      </>
+    ) : (
+      key
+    );
+  };
   return (
-    <div className="report-table">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: on a narrow screen it scrolls, and the keyboard must be able to do that.
+    <div className="report-table" tabIndex={0}>
       <table>
         <thead>
           <tr>

@@ -89,6 +89,8 @@ export default function Editor({ label, source, mistakes, onChange, goTo }: Prop
         THEME,
         REPLACE_SELECTION,
         EditorView.lineWrapping,
+        // It takes the focus anyway, but a checker sees a box that scrolls and has no stop for the Tab key.
+        EditorView.contentAttributes.of({ tabindex: "0" }),
         EditorView.updateListener.of((update) => update.docChanged && changed(update.state.doc.toString())),
       ],
     });

@@ -83,7 +83,10 @@ export function Sample({ source, check, inForce, rule: current, called }: Props)
   return (
     <section className="card stack sample" aria-labelledby={titleId}>
       <h2 id={titleId}>{words.title}</h2>
-      <div aria-live="polite" aria-busy={asked !== settled || !check.isCurrent || query.isPlaceholderData}>
+      <div
+        aria-live="polite"
+        aria-busy={asked !== settled || !check.isCurrent || (query.isPlaceholderData && query.isFetching)}
+      >
         {outcome()}
       </div>
       <div className="controls">
@@ -133,13 +136,17 @@ function Results({ inForce, draft, open, called }: ResultProps): ReactNode {
   const words = useWords().rules;
   const formats = useFormats();
   const sides = Object.entries({ inForce, draft });
-  const names = new Set([...draft.awards, ...inForce.awards].map(({ rule }) => rule));
+  const names = new Set(
+    [...draft.awards, ...inForce.awards].flatMap(({ rule, points }) =>
+      points > 0 || rule === open ? rule : [],
+    ),
+  );
   const notes = [
     ...draft.skipped.flatMap(({ rule, obstacle }) =>
       rule === open ? words.sample.about(called(rule), describeObstacle(obstacle, formats)) : [],
     ),
     ...draft.awards.flatMap(({ rule, beforeCap, limit }) =>
-      beforeCap && limit
+      beforeCap && limit && names.has(rule)
         ? words.sample.about(
             called(rule),
             words.sample.cut(beforeCap, labelOfKey(limit as "budget", formats)),
