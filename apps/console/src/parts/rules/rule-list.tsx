@@ -1,12 +1,11 @@
 import { type FileValues, isSame, type Mapping, nameOf } from "@points-ledger/rules/edit";
 import { describeRule, nameOfPayMethod, PAY_METHOD_NAMES } from "@points-ledger/words";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { Link } from "react-router";
 import type { Rules } from "../../api-types";
 import { useFormats } from "../../formats";
 import { links } from "../../links";
 import { useWords } from "../../words";
-import { focus } from "../focus";
 import type { Check } from "./check";
 import { tidyPayMethod } from "./form/conditions";
 import { Names } from "./form/names";
@@ -31,6 +30,9 @@ interface Props {
 export function RuleList({ file, inForce, check, totals, called, cameFrom, onChange }: Props): ReactNode {
   const words = useWords().rules;
   const formats = useFormats();
+  // Not in the ref itself, which a link calls each time that it is drawn.
+  const returnTo = useRef<HTMLAnchorElement>(null);
+  useEffect(() => returnTo.current?.focus(), []);
   return (
     <div className="stack">
       {file.rules.map((written, place) => {
@@ -56,7 +58,7 @@ export function RuleList({ file, inForce, check, totals, called, cameFrom, onCha
                 className="button"
                 to={links.editRules({ rule: name })}
                 aria-label={words.form.open(called(name))}
-                ref={name === cameFrom ? focus : undefined}
+                ref={name === cameFrom ? returnTo : undefined}
               >
                 {words.tabs.edit}
               </Link>
