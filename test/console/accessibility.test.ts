@@ -75,6 +75,7 @@ test.each(READERS)(
       "/search?q=u": ".balance",
       "/search?q=a": ".timeline",
       "/reports?by=rule": ".report-table",
+      "/staff": "main table",
       "/nowhere": ".empty",
       "/failures?status=discarded": ".groups",
     });

@@ -65,10 +65,12 @@ test("by keyboard alone, a recipe becomes tomorrow's double points, is priced on
   expect(await page.locator(":focus").getAttribute("aria-label")).toBe("Edit Limited-time offer");
   await tabTo(field(page.locator(".sample"), "Amount"));
   await press(button(page, "Estimate"));
-  // The 10 points that `launch` gave on that day are on both sides.
   await shows(
     page,
-    ["+600 points, against the rules in force", `latest comparable days: ${dayIn(-6)} to ${dayIn(-6)}`],
+    [
+      "+600 points, against the rules in force (+100%)",
+      `latest comparable days: ${dayIn(-6)} to ${dayIn(-6)}`,
+    ],
     ".cost",
   );
   await press(button(page, "Apply…"), "Shift+Tab");
@@ -254,7 +256,7 @@ test("text that is composed with a Chinese input method reaches the file whole, 
 
   await shows(
     page,
-    ["若站点为 虹桥站 或 SH-001，且每逢周六或周日，“充电奖励”的积分合计按 2.5 倍发放"],
+    ["若站点为 虹桥站 或 SH-001，且当天是周六或周日，“充电奖励”的积分合计按 2.5 倍发放"],
     ".rule-form",
   );
   expect(parseDraft(await draftIn(page)).rules.at(-1)).toMatchObject({

@@ -83,12 +83,12 @@ test.each([
   [
     "earn: { times: 2, of: charging }, when: { weekdays: [SAT, SUN] }, budget: 5000",
     "A charge earns 3 × in all on the points of “charging” when the day is Saturday or Sunday. Budget: 5,000 points for all users together. The points never expire.",
-    "每次充电，若每逢周六或周日，“charging”的积分合计按 3 倍发放。总预算：所有用户合计 5,000 积分。积分永久有效。",
+    "每次充电，若当天是周六或周日，“charging”的积分合计按 3 倍发放。总预算：所有用户合计 5,000 积分。积分永久有效。",
   ],
   [
     "unless: { payMethod: BALANCE, first: false }, oncePer: day, usableAfter: 7 days, expiresAfter: 1 year, expiresAtEndOf: year",
     "A charge earns 5 points, unless paid by Balance and also it is not the user's first. At most once a day per user. The points are usable after 7 days, and expire after 1 year, at the end of that year.",
-    "每次充电，得 5 积分；支付方式为余额且同时不是该用户的首次的除外。次数限制：每位用户每天一次。积分 7 天后生效，在 1 年后的当年年底过期。",
+    "每次充电，得 5 积分；但若支付方式为余额，且不是该用户的首次，则不适用。次数限制：每位用户每天一次。积分 7 天后生效，在 1 年后的当年年底过期。",
   ],
 ])("a rule with %s reads as a sentence", (keys, english, chinese) => {
   const rule = parseDraft(withRule(keys)).rules.at(-1);

@@ -67,11 +67,11 @@ const CONDITIONS: { [Name in ConditionName]: Record<Language, ConditionWords<Con
   },
   from: {
     en: { asks: (day) => `the date is ${day} or later`, unmet: "it had not begun", subject: "date" },
-    zh: { asks: (day) => `自 ${day} 起`, unmet: "尚未开始", subject: "日期" },
+    zh: { asks: (day) => `日期不早于 ${day}`, unmet: "尚未开始", subject: "日期" },
   },
   until: {
     en: { asks: (day) => `the date is ${day} or earlier`, unmet: "it had ended", subject: "date" },
-    zh: { asks: (day) => `至 ${day}（含）止`, unmet: "已经结束", subject: "日期" },
+    zh: { asks: (day) => `日期不晚于 ${day}`, unmet: "已经结束", subject: "日期" },
   },
   weekdays: {
     en: {
@@ -80,7 +80,7 @@ const CONDITIONS: { [Name in ConditionName]: Record<Language, ConditionWords<Con
       subject: "day of the week",
     },
     zh: {
-      asks: (days) => `每逢${days.map((day) => WEEKDAYS[day].zh).join("或")}`,
+      asks: (days) => `当天是${days.map((day) => WEEKDAYS[day].zh).join("或")}`,
       unmet: "不在每周的指定日",
       subject: "星期",
     },
@@ -97,8 +97,8 @@ const CONDITIONS: { [Name in ConditionName]: Record<Language, ConditionWords<Con
     zh: {
       asks: (wanted) =>
         Object.entries(wanted)
-          .map(([name, values]) => `${name} 为 ${values.join(" 或 ")}`)
-          .join("，且 "),
+          .map(([name, values]) => `属性 ${name} 为 ${values.join(" 或 ")}`)
+          .join("，且"),
       unmet: "属性不符",
       subject: "属性",
     },

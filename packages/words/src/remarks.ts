@@ -62,6 +62,8 @@ const ACTIONS: Record<ActionKind, { en: string; zh: string }> = {
 
 function reasonAndError(failure: { reason: string } & LastFailure, reader: Reader): string[] {
   const error = describeLastFailure(failure, reader);
+  // That error begins with its own heading.
+  if (error && failure.reason === "waiting" && failure.cause?.kind === "too_few_points") return [error];
   return [nameOfReason(failure.reason, reader, failure.cause), ...(error ? [error] : [])];
 }
 

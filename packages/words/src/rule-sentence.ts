@@ -49,15 +49,14 @@ const SENTENCE: Phrase<Parts> = {
       `${EVENTS[rule.on].zh}，`,
       when.length > 0 && `若${when.join("，且")}，`,
       earns,
-      unless.length > 0 && `；${unless.join("且同时")} 的除外`,
+      unless.length > 0 && `；但若${unless.join("，且")}，则不适用`,
       ...limits.map(({ label, clause }) => `。${label}：${clause}`),
       "。积分",
       usableAfter && ` ${describeLength(usableAfter, reader)}后生效，`,
       lifetime || end ? `在${lifetime}${end}过期。` : "永久有效。",
     ]
       .filter(Boolean)
-      .join("")
-      .replace(/(?<=\p{sc=Han}) 的除外/u, "的除外");
+      .join("");
   },
 };
 

@@ -10,7 +10,7 @@ export const rulesEn = {
     `Version ${version}, applied by ${author} at ${time}`,
   versionName: (version: number) => `Version ${version}`,
   defaults: "The defaults: no rules file has been applied",
-  addUp: "Every rule that matches an event adds its points, each rounded down.",
+  addUp: "Every rule that matches an event adds its points, each rounded down. ",
   none: "There are no rules, so no event earns points",
   payMethods: "Accepted pay methods",
   actions: "Accepted actions",

@@ -1,5 +1,7 @@
 import type { Database } from "@points-ledger/postgres";
 import { addDays, type Conditions, type DayRange, dayNumberOf, type Rules } from "@points-ledger/rules";
+import { total } from "../decide/refunds/kept.js";
+import { givenByRule } from "../reads/budgets.js";
 import { rulesCacheOf } from "../store/rules.js";
 import { type Simulation, type SimulationOptions, simulateIn } from "./simulate.js";
 
@@ -29,24 +31,25 @@ export function estimate(
       const run = (rules: Rules, runsBefore: number): Promise<Simulation> =>
         simulateIn(tx, cache, movedBack(rules, back), days, zone, {
           signal,
-          onProgress: ({ done, total }) =>
-            onProgress?.({ done: runsBefore * total + done, total: 2 * total }),
+          onProgress: ({ done, total: each }) =>
+            onProgress?.({ done: runsBefore * each + done, total: 2 * each }),
         });
       const { rules: inForce } = await cache.inForce(tx);
       const [present, { takenBack: _, ...drafted }] = [await run(inForce, 0), await run(draft, 1)];
-      const given = ({ rules }: Simulation, rule: string): number =>
-        rules.find(({ name }) => name === rule)?.after ?? 0;
-      const names = new Set([...draft.rules, ...inForce.rules].map(({ name }) => name));
-      return {
-        ...drafted,
-        days,
-        before: present.after,
-        rules: [...names].map((name) => ({
-          name,
-          before: given(present, name),
-          after: given(drafted, name),
-        })),
+      // On the days that stand in, a budget had more left than it has now.
+      const spent = back > 0 ? await givenByRule(tx) : undefined;
+      const cost = (file: Rules, { rules }: Simulation, rule: string): number => {
+        const { budget = Infinity } = file.rules.find(({ name }) => name === rule) ?? {};
+        const points = rules.find(({ name }) => name === rule)?.after ?? 0;
+        return Math.min(points, Math.max(budget - (spent?.get(rule) ?? 0), 0));
       };
+      const rules = [...new Set([...draft.rules, ...inForce.rules].map(({ name }) => name))].map((name) => ({
+        name,
+        before: cost(inForce, present, name),
+        after: cost(draft, drafted, name),
+      }));
+      const sum = (side: "before" | "after"): number => total(rules.map((rule) => rule[side]));
+      return { ...drafted, days, before: sum("before"), after: sum("after"), rules };
     },
     { oneSnapshot: true },
   );

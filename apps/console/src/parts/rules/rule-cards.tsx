@@ -27,7 +27,8 @@ export function RuleCards({ file, totals }: { file: Rules; totals?: Map<string, 
       {cards.length === 0 && <Empty icon="plain" title={words.none} />}
       {cards.length > 0 && (
         <p className="quiet">
-          {words.addUp} {totals && words.given.net}
+          {words.addUp}
+          {totals && words.given.net}
         </p>
       )}
       <div className="rules">
