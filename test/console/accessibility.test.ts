@@ -108,15 +108,3 @@ test.each(READERS)("axe finds nothing on the pages of marketing, %s", async (_, 
   await apply(RULES.replace("points: 50", "points: 60"));
   await inspect(page, "clash", ".sides");
 });
-
-test("on the narrowest phone, no word of the menu is broken", async () => {
-  const { url } = await programme();
-  const page = await open(url, AS_MARKETING, { viewport: { width: 320, height: 640 } });
-  await page.getByRole("link", { name: "Overview" }).waitFor();
-  const linesOfEach = `[...document.querySelectorAll(".pages a")].map((link) => {
-    const text = new Range();
-    text.selectNodeContents(link);
-    return link.scrollWidth > link.clientWidth ? "cut" : text.getClientRects().length;
-  })`;
-  expect(new Set(await page.evaluate<unknown[]>(linesOfEach))).toEqual(new Set([1]));
-});

@@ -65,7 +65,12 @@ test("an action touches only what its preview showed, and reports the rows that 
     ["taken-by-a-colleague", "leftAlone"],
   ]);
 
-  expect(await post("discard", confirm), "a second click").toMatchObject({ id: null, rows: 0, leftAlone: 3 });
+  expect(await post("discard", confirm), "a second click").toMatchObject({
+    id: 2,
+    rows: 1,
+    leftAlone: 2,
+    repeated: true,
+  });
   expect(await post("discard", { all: true, throughId: preview.throughId })).toMatchObject({ rows: 0 });
   site.context.jump(25 * 3_600_000);
   expect(await post("discard", confirm)).toMatchObject({ code: "no_preview" });
