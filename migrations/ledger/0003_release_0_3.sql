@@ -74,3 +74,34 @@ CREATE INDEX "points_change_record_staff" ON "points_change_record" USING btree 
 ALTER TABLE "point_rules" ADD COLUMN "corrects" "tstzrange";--> statement-breakpoint
 ALTER TABLE "point_rules" ADD COLUMN "user_id" text COLLATE "C";--> statement-breakpoint
 ALTER TABLE "point_rules" ADD COLUMN "note" text;
+--> statement-breakpoint
+CREATE TABLE "point_erasure" (
+	"create_time" timestamp (3) with time zone NOT NULL,
+	"user_id" text COLLATE "C" NOT NULL,
+	"actor" text NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX "point_erasure_user" ON "point_erasure" USING btree ("user_id");
+--> statement-breakpoint
+-- For `points erase`. To disable a trigger instead would lock its table against every other user's events.
+CREATE FUNCTION point_is_erasing(target oid) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT current_setting('points.erasing', true) IS NOT DISTINCT FROM 'on' AND pg_has_role(relowner, 'USAGE')
+  FROM pg_catalog.pg_class WHERE oid = target
+$$;
+--> statement-breakpoint
+CREATE OR REPLACE FUNCTION points_change_record_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF TG_OP = 'UPDATE' AND point_is_erasing(TG_RELID) THEN RETURN NULL; END IF;
+  RAISE EXCEPTION 'points_change_record is append-only: correct a balance with a new event';
+END
+$$;
+--> statement-breakpoint
+CREATE OR REPLACE FUNCTION retry_action_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF TG_OP = 'UPDATE' AND point_is_erasing(TG_RELID) THEN RETURN NULL; END IF;
+  RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
+END
+$$;
+--> statement-breakpoint
+CREATE TRIGGER point_erasure_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON point_erasure
+FOR EACH STATEMENT EXECUTE FUNCTION retry_action_refuse();

@@ -71,7 +71,7 @@ export async function* earnsBetween(tx: Sql, from: number, until: number): Async
             ${epochMs("event_time")} AS time
      FROM points_change_record WHERE type = ANY($1) AND event_time >= $2 AND event_time < $3
        AND create_time >= $2::timestamptz - interval '1 day'
-       AND NOT coalesce(detail ? 'imported', false) ORDER BY event_time`,
+       AND NOT coalesce(detail ?| '{imported,erased}', false) ORDER BY event_time`,
     [EARNING_TYPES, new Date(from), new Date(until)],
   );
   for (;;) {

@@ -1,5 +1,5 @@
 import type { Decoder } from "@points-ledger/events";
-import { type Deferred, type Ledger, type Outcome, releaseTasks } from "@points-ledger/ledger";
+import { areErasedAtCommit, type Deferred, type Ledger, type Outcome, releaseTasks } from "@points-ledger/ledger";
 import type { Transaction } from "@points-ledger/postgres";
 import { closeWoken, setAside, type Unapplied, wakeRows } from "@points-ledger/retry";
 import type { Clock, Settings } from "@points-ledger/runtime";
@@ -77,9 +77,11 @@ async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise
     items.flatMap(({ work }) => (work.kind === "post" ? work.posting : [])),
   );
   let next = 0;
-  const results = items.map(({ work }) =>
-    work.kind === "reject" ? work.result : worded(outcomes[next++] as Outcome | Deferred),
-  );
+  const erased = await rejectedOfErased(tx, decoder, items);
+  const results = items.map((item): Result | Deferred => {
+    if (item.work.kind === "post") return worded(outcomes[next++] as Outcome | Deferred);
+    return erased.has(item) ? { ...item.work.result, erased: true } : item.work.result;
+  });
 
   const unapplied: Unapplied[] = [];
   const undecidedTasks: string[] = [];
@@ -88,7 +90,7 @@ async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise
     if (!message || !("error" in result)) continue;
     // A caller who is told the outcome owns it. Only an event that came early is ours to see through.
     if (message.via === "http" && result.outcome !== "waiting") continue;
-    if (result.cause && "erased" in result.cause) continue;
+    if (result.erased) continue;
     const { bytes, timestamp, resentFrom, actor } = message;
     const failure = { reason: result.outcome, error: result.error, cause: result.cause };
     unapplied.push({ bytes, timestamp, resentFrom, actor, failure, labels: decoder.label(bytes) });
@@ -101,6 +103,17 @@ async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise
   return results;
 }
 
+/** The ledger never sees these messages, so it cannot say that their users have been erased. */
+async function rejectedOfErased(tx: Transaction, decoder: Decoder, items: Item[]): Promise<Set<Item>> {
+  const rejected = items.filter(({ work, message }) => work.kind === "reject" && message);
+  if (rejected.length === 0) return new Set();
+  const labels = rejected.map(({ message }) => decoder.label((message as Message).bytes));
+  const erased = await areErasedAtCommit(tx, labels);
+  return new Set(rejected.filter((_, index) => erased[index]));
+}
+
 function worded(outcome: Outcome | Deferred): Result | Deferred {
-  return "cause" in outcome ? { ...outcome, error: describeCause(outcome.cause) } : outcome;
+  if (!("cause" in outcome)) return outcome;
+  const result = { ...outcome, error: describeCause(outcome.cause) };
+  return "erased" in outcome.cause ? { ...result, erased: true } : result;
 }

@@ -23,6 +23,8 @@ export interface NotApplied {
   error: string;
   /** Absent if it broke its transaction. */
   cause?: Cause | Fault;
+  /** Its user has been erased, so it is neither set aside nor described in the log. */
+  erased?: true;
 }
 
 /** What to ask the ledger, or why the message cannot be put to it. */

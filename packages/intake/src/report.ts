@@ -16,7 +16,8 @@ export function report(
     if ("error" in result) {
       const labels = message && labelOf(message.bytes);
       metrics.outcomes.inc({ outcome: result.outcome, type: labels?.type ?? typeOf(job) });
-      log.warn({ userId: job.userId, ...labels, actor: message?.actor, ...result }, "not applied");
+      if (result.erased) log.info({ outcome: result.outcome, reqId: job.reqId }, "its user has been erased");
+      else log.warn({ userId: job.userId, ...labels, actor: message?.actor, ...result }, "not applied");
     } else if (message) {
       const same = acknowledged.get(result.outcome) ?? [];
       same.push(job);

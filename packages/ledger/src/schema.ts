@@ -65,7 +65,7 @@ export const STATEMENT_STRIDE = 250;
 /** The entries that people make by hand. A query must spell it so to use their index. */
 export const IS_STAFF_ENTRY = sql`type IN ('ADJUST', 'FREEZE', 'UNFREEZE', 'CLOSE')`;
 
-/** Append-only: a trigger in the migrations refuses UPDATE, DELETE and TRUNCATE. */
+/** Append-only: a trigger in the migrations refuses UPDATE, DELETE and TRUNCATE. Only erase/ gets past it. */
 export const pointsChangeRecord = pgTable(
   "points_change_record",
   {
@@ -205,6 +205,17 @@ export const pointAdjustReservation = pgTable(
     reqDigest: id("req_digest").notNull(),
   },
   (table) => [index("point_adjust_reservation_day").on(table.principal, table.day)],
+);
+
+/** Each run of `points erase`. Append-only, by a trigger. */
+export const pointErasure = pgTable(
+  "point_erasure",
+  {
+    createTime: timestamp("create_time", instant).notNull(),
+    userId: id("user_id").notNull(),
+    actor: text("actor").notNull(),
+  },
+  (table) => [index("point_erasure_user").on(table.userId)],
 );
 
 /** Events applied per minute, so that no chart counts the ledger. Each connection has its own row and never waits. */

@@ -1,9 +1,8 @@
 // Sums over the entries that were written from $1 until $2. Each statement gives rows of `Total`.
 
-import { AWARDS, CATEGORY, OWED, STATION, TARGET } from "@points-ledger/ledger";
+import { AWARDS, CATEGORY, OWED, STATION, TARGET, takenBy01 } from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
 import { MOVEMENT, type ReportGroup } from "./figures.js";
-import { takenBy01 } from "./older-refunds.js";
 
 export const WRITTEN_BETWEEN = "create_time >= $1::timestamptz AND create_time < $2::timestamptz";
 

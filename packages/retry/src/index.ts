@@ -9,6 +9,7 @@ export * from "./claims.js";
 export * from "./close-applied.js";
 export { ROW_STATE, SENDABLE_BYTES, STORED_BYTES } from "./columns.js";
 export * from "./copies.js";
+export * from "./erase.js";
 export * from "./error-groups.js";
 export * from "./failures.js";
 export * from "./hand-over.js";

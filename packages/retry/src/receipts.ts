@@ -19,6 +19,8 @@ export interface LedgerLookUp {
     tx: Sql,
     messages: { reqId: string | null; bytes: Buffer }[],
   ): Promise<({ same: boolean; userId: string | null; orderNo: string | null; time: number } | undefined)[]>;
+  /** For each message, whether its user has been erased. The ledger lacks their events on purpose. */
+  areErased(tx: Sql, messages: Labels[]): Promise<boolean[]>;
   label(bytes: Buffer): Labels;
 }
 
@@ -95,7 +97,9 @@ async function notInLedger(tx: Sql, parts: ReceiptParts, kept: KeptMessage[]): P
     return [{ ...message, reqId: labels.reqId ?? reqId ?? null, labels, sha256 }];
   });
   const found = await parts.compare(tx, doubtful);
-  return doubtful.filter((_, index) => !found[index]?.same);
+  // Last, so that an erasure which has just taken the reqIds away is seen too.
+  const erased = await parts.areErased(tx, doubtful.map(({ labels }) => labels));
+  return doubtful.filter((_, index) => !found[index]?.same && !erased[index]);
 }
 
 /**

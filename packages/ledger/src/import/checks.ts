@@ -123,7 +123,7 @@ async function checkKnownOrders(tx: Sql, report: Report): Promise<number> {
         "req_id",
         "has_req_id AND NOT coalesce(line.once_key = kept.once_key, false)",
       ),
-      others("point_key", "req_id", "has_req_id AND kind <> 'imported'"),
+      others("point_key", "req_id", "has_req_id AND kind NOT IN ('imported', 'erased')"),
       others("scheduled_task", "req_id", "has_req_id AND status = 'pending'"),
     ].join(" UNION ALL ")} ORDER BY line`,
   );

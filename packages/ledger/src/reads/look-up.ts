@@ -1,5 +1,6 @@
 import { type Decoder, InvalidEventError, type Meaning, meaningOf, sameMeaning } from "@points-ledger/events";
 import { bulk, epochMs, lateralLookup, type Sql } from "@points-ledger/postgres";
+import { areErased } from "../erase/erased.js";
 
 /**
  * Where a reqId is once the ledger has taken its event, the likeliest first. A refused checkout was not taken, and a
@@ -42,6 +43,7 @@ const findKnown = bulk<string | null, Known>(
 
 export interface LookUp extends Pick<Decoder, "label"> {
   notTaken: typeof notTaken;
+  areErased: typeof areErased;
   /** What the ledger has under each message's reqId, and whether that is the same event. */
   compare(
     tx: Sql,
@@ -65,6 +67,7 @@ export function ledgerLookUp(decoder: Decoder): LookUp {
 
   return {
     notTaken,
+    areErased,
     label: decoder.label,
     async compare(tx, messages) {
       const found = await findKnown(

@@ -1,0 +1,41 @@
+// A user's keys and tasks. The account's mark now does their job of stopping a repeat.
+import { binaryArray, type Sql } from "@points-ledger/postgres";
+import { digestOf } from "./erased.js";
+
+/** A line of imported history has the older system's reqId in its detail. */
+export async function reqIdsOf(tx: Sql, userId: string): Promise<string[]> {
+  const rows = await tx.query<{ reqId: string }>(
+    `SELECT coalesce(CASE type WHEN 'IMPORT' THEN detail ->> 'of' END, req_id) AS "reqId"
+     FROM points_change_record WHERE user_id = $1
+     UNION ALL SELECT req_id FROM point_key WHERE user_id = $1
+     UNION ALL SELECT req_id FROM scheduled_task WHERE user_id = $1`,
+    [userId],
+  );
+  return rows.map(({ reqId }) => reqId);
+}
+
+/** It adds to `reqIds` those of the CANCELs of the user's events. */
+export async function eraseKeysAndTasks(tx: Sql, userId: string, reqIds: string[], now: number): Promise<void> {
+  const values = [userId, binaryArray("text", reqIds)];
+  await tx.query("DELETE FROM point_key WHERE user_id = $1 OR req_id = ANY($2::text[]) AND kind = 'imported'", values);
+  const tasks = await tx.query<{ reqId: string; status: string }>(
+    `DELETE FROM scheduled_task WHERE user_id = $1 OR req_id = ANY($2::text[]) AND type IS NULL
+     RETURNING req_id AS "reqId", status`,
+    values,
+  );
+  const cancelled = tasks.flatMap(({ reqId, status }) => (status === "cancelled" ? reqId : []));
+  if (cancelled.length === 0) return;
+
+  // A CANCEL names no user. A digest of its reqId stays, by which its copy is known and is not sent again.
+  const cancels = await tx.query<{ reqId: string }>(
+    `WITH cancels AS (
+       DELETE FROM point_key WHERE kind = 'cancel' AND terms::json ->> 'refReqId' IN (SELECT unnest($1::text[]))
+       RETURNING req_id),
+     digests AS (
+       INSERT INTO point_key (req_id, kind, type, terms, create_time)
+       SELECT ${digestOf("req_id")}, 'erased', '', '{}', $2 FROM cancels ON CONFLICT DO NOTHING)
+     SELECT req_id AS "reqId" FROM cancels`,
+    [binaryArray("text", cancelled), new Date(now)],
+  );
+  for (const { reqId } of cancels) reqIds.push(reqId);
+}
