@@ -1,21 +1,13 @@
-import { execFile } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { join } from "node:path";
 import { createDatabase } from "@points-ledger/test-kit/database";
+import { postgresProgram } from "@points-ledger/test-kit/dump";
 import { add, deduct } from "@points-ledger/test-kit/events";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { consumerOf, mailOf, producerOf, retryJobOf } from "@points-ledger/test-kit/roles";
-import { POSTGRES } from "@points-ledger/test-kit/servers/postgres";
-import { locateProgram } from "@points-ledger/test-kit/servers/programs";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, onTestFinished, test } from "vitest";
-
-async function postgresProgram(name, ...args) {
-  const folder = dirname(realpathSync(await locateProgram(POSTGRES)));
-  await promisify(execFile)(join(folder, name), args, { env: {} });
-}
 
 test("restore a dump, resend and verify, as docs/restoring.md says", async () => {
   const service = await createDatabase(["retry"]);

@@ -4,6 +4,7 @@ import { againstBroker } from "./measures/broker.js";
 import { correction } from "./measures/correction.js";
 import { diskPerCharge } from "./measures/disk.js";
 import { type Drain, drain } from "./measures/drain.js";
+import { erasure } from "./measures/erasure.js";
 import { FEEDING_PRODUCT, publishFeed } from "./measures/feed.js";
 import { balanceReads, checkouts } from "./measures/http.js";
 import { largeMessages } from "./measures/large-messages.js";
@@ -46,6 +47,7 @@ export const SCENARIO_NAMES = [
   "long-account-dates",
   "short-account-dates",
   "old-refund-dates",
+  "erase",
   "hot",
   "classic-hot",
   "one-consumer",
@@ -173,6 +175,7 @@ export function scenarios(
     "long-account-dates": (rig) => eventTimes(rig, long("dates")),
     "short-account-dates": (rig) => eventTimes(rig, short("dates")),
     "old-refund-dates": (rig) => oldRefund(rig, long("dates")),
+    erase: (rig) => erasure(rig, long("ordinary")),
     hot: product({ workload: hotUserAdds }),
     "classic-hot": draining(baseline("classic", tuning["classic-hot"]), 7_000, { workload: hotUserAdds }),
     "one-consumer": draining(PRODUCT, SHARED_EVENTS, { population: fewUsers }),

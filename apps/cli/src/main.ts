@@ -1,7 +1,7 @@
 import { describeError, UsageError } from "@points-ledger/runtime";
 import { Command, CommanderError } from "commander";
-import { addExport } from "./commands/export.js";
 import { addErase } from "./commands/erase.js";
+import { addExport } from "./commands/export.js";
 import { addFailures } from "./commands/failures.js";
 import { addFeed } from "./commands/feed.js";
 import { addImport } from "./commands/import.js";

@@ -1,5 +1,11 @@
 import type { Decoder } from "@points-ledger/events";
-import { areErasedAtCommit, type Deferred, type Ledger, type Outcome, releaseTasks } from "@points-ledger/ledger";
+import {
+  areErasedAtCommit,
+  type Deferred,
+  type Ledger,
+  type Outcome,
+  releaseTasks,
+} from "@points-ledger/ledger";
 import type { Transaction } from "@points-ledger/postgres";
 import { closeWoken, setAside, type Unapplied, wakeRows } from "@points-ledger/retry";
 import type { Clock, Settings } from "@points-ledger/runtime";

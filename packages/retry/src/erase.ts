@@ -55,19 +55,43 @@ function patternOf(userId: string): string {
 }
 
 /** `reqIds` are all that the user is known to have had. `tx` must be allowed to update on-call's records. Returns how many rows. */
-export async function eraseRowsOf(tx: Transaction, userId: string, reqIds: string[], now: number): Promise<number> {
+export async function eraseRowsOf(
+  tx: Transaction,
+  userId: string,
+  reqIds: string[],
+  now: number,
+): Promise<number> {
   type Erased = { id: number; reqId: string | null };
-  const own = await tx.query<Erased>(`DELETE FROM retry_message WHERE ${IS_OWN} RETURNING id, req_id AS "reqId"`, [userId]);
-  const others = await tx.query<Erased>(BLANK_OTHERS, [userId, binaryArray("text", reqIds), patternOf(userId), new Date(now)]);
+  const own = await tx.query<Erased>(
+    `DELETE FROM retry_message WHERE ${IS_OWN} RETURNING id, req_id AS "reqId"`,
+    [userId],
+  );
+  const others = await tx.query<Erased>(BLANK_OTHERS, [
+    userId,
+    binaryArray("text", reqIds),
+    patternOf(userId),
+    new Date(now),
+  ]);
   const rows = own.concat(others);
   const named = binaryArray("text", reqIds.concat(rows.flatMap(({ reqId }) => reqId ?? [])));
-  await tx.query(BLANK_RECORDS, [binaryArray("bigint", rows.map(({ id }) => id)), named]);
+  await tx.query(BLANK_RECORDS, [
+    binaryArray(
+      "bigint",
+      rows.map(({ id }) => id),
+    ),
+    named,
+  ]);
   await tx.query(BLANK_RECOVERIES, [named]);
-  await tx.query(`UPDATE retry_message SET ${UNQUOTED} WHERE content_hash IS NOT NULL AND ${QUOTES_USER}`, [userId]);
+  await tx.query(`UPDATE retry_message SET ${UNQUOTED} WHERE content_hash IS NOT NULL AND ${QUOTES_USER}`, [
+    userId,
+  ]);
   await tx.query(`UPDATE retry_action_row SET ${UNQUOTED} WHERE ${QUOTES_USER}`, [userId]);
   // Those that have been set aside meanwhile. Others wait for this commit, so it waits for no row.
   tx.lastly(() =>
-    tx.query(`DELETE FROM retry_message WHERE id = ANY(ARRAY(SELECT id FROM retry_message WHERE ${IS_OWN} FOR UPDATE SKIP LOCKED))`, [userId]),
+    tx.query(
+      `DELETE FROM retry_message WHERE id = ANY(ARRAY(SELECT id FROM retry_message WHERE ${IS_OWN} FOR UPDATE SKIP LOCKED))`,
+      [userId],
+    ),
   );
   return rows.length;
 }

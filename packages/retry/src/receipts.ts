@@ -98,7 +98,10 @@ async function notInLedger(tx: Sql, parts: ReceiptParts, kept: KeptMessage[]): P
   });
   const found = await parts.compare(tx, doubtful);
   // Last, so that an erasure which has just taken the reqIds away is seen too.
-  const erased = await parts.areErased(tx, doubtful.map(({ labels }) => labels));
+  const erased = await parts.areErased(
+    tx,
+    doubtful.map(({ labels }) => labels),
+  );
   return doubtful.filter((_, index) => !found[index]?.same && !erased[index]);
 }
 

@@ -1,4 +1,4 @@
-import { eraseAccount, mayErase } from "@points-ledger/ledger";
+import { type Erasure, type ErasureRequest, eraseAccount, mayErase } from "@points-ledger/ledger";
 import { type Database, failureKind, rerunningRaces } from "@points-ledger/postgres";
 import { eraseRowsOf, reqIdsInRowsOf } from "@points-ledger/retry";
 import { describeError, UsageError } from "@points-ledger/runtime";
@@ -35,14 +35,21 @@ export function addErase(program: Command): void {
     });
 }
 
-async function erase(db: Database, request: { userId: string; actor: string; now: number; zone: string }) {
+/** One transaction, so it is all or nothing. */
+export async function erase(
+  db: Database,
+  request: Omit<ErasureRequest, "failedReqIds">,
+): Promise<Erasure & { rows: number }> {
   const { userId, now } = request;
   let mayHaveCommitted = false;
   try {
     return await rerunningRaces(() =>
       db.transaction(async (tx) => {
         await tx.query(LIMITS);
-        const erasure = await eraseAccount(tx, { ...request, failedReqIds: await reqIdsInRowsOf(tx, userId) });
+        const erasure = await eraseAccount(tx, {
+          ...request,
+          failedReqIds: await reqIdsInRowsOf(tx, userId),
+        });
         const rows = await eraseRowsOf(tx, userId, erasure.reqIds, now);
         mayHaveCommitted = true;
         return { ...erasure, rows };
@@ -53,6 +60,8 @@ async function erase(db: Database, request: { userId: string; actor: string; now
       failureKind(error) === "locked"
         ? "another transaction holds some of this user's rows. Find it in pg_stat_activity, and try again"
         : describeError(error);
-    throw new Error(`${mayHaveCommitted ? "the commit was not confirmed, so run this again" : "nothing was erased"}: ${why}`);
+    throw new Error(
+      `${mayHaveCommitted ? "the commit was not confirmed, so run this again" : "nothing was erased"}: ${why}`,
+    );
   }
 }

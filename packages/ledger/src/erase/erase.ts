@@ -62,6 +62,9 @@ export async function eraseAccount(tx: Transaction, request: ErasureRequest): Pr
   );
   for (const table of DELETED_FROM) await tx.query(`DELETE FROM ${table} WHERE user_id = $1`, [userId]);
 
+  // The sweep for expiry notices may have stopped at this account. It looks again at those that are due with it.
+  await tx.query("UPDATE point_feed SET swept_user = '' WHERE swept_user = $1", [userId]);
+
   const [earlier] = await tx.query<NonNullable<Erasure["earlier"]>>(
     `SELECT actor, ${epochMs("create_time")} AS time FROM point_erasure WHERE user_id = $1 ORDER BY create_time LIMIT 1`,
     [userId],
@@ -88,9 +91,23 @@ const DELETED_FROM = [
 function erasedState({ userId, balance, state }: AccountRow): AccountState {
   const [, , held, pending, , , , , names, totals, marks] = unpackState(state);
   if (marks?.status !== "closed")
-    throw new Error(`the account of user ${userId} is ${marks?.status ?? "active"}. Post a CLOSE for it first`);
+    throw new Error(
+      `the account of user ${userId} is ${marks?.status ?? "active"}. Post a CLOSE for it first`,
+    );
   if (balance !== 0 || held !== 0 || pending !== 0)
     throw new Error(`the account of user ${userId} is closed, yet has points: run points verify`);
   const given = totals.filter((_, place) => isRuleName(names[place] as string));
-  return [0, 0, 0, 0, null, null, null, null, names.filter(isRuleName), given, { status: "closed", erased: true }];
+  return [
+    0,
+    0,
+    0,
+    0,
+    null,
+    null,
+    null,
+    null,
+    names.filter(isRuleName),
+    given,
+    { status: "closed", erased: true },
+  ];
 }

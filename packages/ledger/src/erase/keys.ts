@@ -15,9 +15,17 @@ export async function reqIdsOf(tx: Sql, userId: string): Promise<string[]> {
 }
 
 /** It adds to `reqIds` those of the CANCELs of the user's events. */
-export async function eraseKeysAndTasks(tx: Sql, userId: string, reqIds: string[], now: number): Promise<void> {
+export async function eraseKeysAndTasks(
+  tx: Sql,
+  userId: string,
+  reqIds: string[],
+  now: number,
+): Promise<void> {
   const values = [userId, binaryArray("text", reqIds)];
-  await tx.query("DELETE FROM point_key WHERE user_id = $1 OR req_id = ANY($2::text[]) AND kind = 'imported'", values);
+  await tx.query(
+    "DELETE FROM point_key WHERE user_id = $1 OR req_id = ANY($2::text[]) AND kind = 'imported'",
+    values,
+  );
   const tasks = await tx.query<{ reqId: string; status: string }>(
     `DELETE FROM scheduled_task WHERE user_id = $1 OR req_id = ANY($2::text[]) AND type IS NULL
      RETURNING req_id AS "reqId", status`,
