@@ -7,6 +7,7 @@ import { consumerOf, mailOf, producerOf, retryJobOf, schedulerOf } from "@points
 import { createSite } from "@points-ledger/test-kit/site";
 import { DateTime } from "luxon";
 import { expect } from "vitest";
+import { reserveAdjustment } from "../../apps/api/src/adjust-reservations.js";
 
 export const USER = "mei+7301";
 export const ZONE = "Asia/Shanghai";
@@ -77,6 +78,13 @@ export async function tellStory() {
   const lines = [{ userId: USER, balance: 500, expiresAt: began + 90 * DAY }, history, paid];
   await points(["import", "-"], lines.map((line) => JSON.stringify(line)).join("\n"));
 
+  await reserveAdjustment(db, {
+    principal: "desk",
+    day: "2027-01-01",
+    reqId: "hush-adjust",
+    point: -3,
+    limit: 10,
+  });
   const later = began + 50 * DAY;
   await Promise.all(
     times(300, (n) => post(hers("ADD", `gift-${n}`, { point: 1, expiresAt: began + (n + 1) * DAY }))),

@@ -111,6 +111,13 @@ export const TARGETS: Target[] = [
   },
   ...longAccount("", "100,000 entries"),
   ...longAccount("-dates", "100,000 expiry dates"),
+  {
+    measure: "`points erase` of 100,000 entries",
+    scenario: "erase",
+    figure: "seconds",
+    limit: ["under", 10],
+  },
+  { measure: "the longest wait of others meanwhile", scenario: "erase", figure: "worstMs" },
   rate("four consumers on one queue, 10,000 users", "four-consumers", 0.8, "one-consumer"),
   rate("checkouts over HTTP, 64 clients", "checkout", 2, "classic-checkout"),
   ...beside("previews of two million rows", "beside-previews"),

@@ -45,3 +45,8 @@ export function lateralLookup(select: string): string {
 export function epochMs(column: string): string {
   return `round(extract(epoch FROM ${column}) * 1000)::bigint`;
 }
+
+/** SQL for whether a value is in an array that may be long. IS TRUE makes it a hash look-up, whatever size the planner expects. */
+export function isAmong(value: string, array: string): string {
+  return `(${value} IN (SELECT unnest(${array}))) IS TRUE`;
+}

@@ -1,5 +1,5 @@
 // Removes one user's messages from the failed rows, and from the records of what people did to them.
-import { binaryArray, type Sql, type Transaction } from "@points-ledger/postgres";
+import { binaryArray, isAmong, type Sql, type Transaction } from "@points-ledger/postgres";
 import { Status, statusIs } from "./status.js";
 
 /** A row with no reqId that the ledger never saw may be for another system, and is left to be sent. */
@@ -14,7 +14,8 @@ export async function reqIdsInRowsOf(tx: Sql, userId: string): Promise<string[]>
   return rows.map(({ reqId }) => reqId);
 }
 
-const AMONG_REQ_IDS = "IN (SELECT unnest($2::text[]))";
+const HAS_REQ_ID = isAmong("req_id", "$2::text[]");
+const NAMES_REQ_ID = isAmong("cause ->> 'reqId'", "$2::text[]");
 
 /**
  * Rows that were set aside with no user's id or a wrong one: a message that cannot be read, a CANCEL that came too late,
@@ -23,8 +24,8 @@ const AMONG_REQ_IDS = "IN (SELECT unnest($2::text[]))";
 const BLANK_OTHERS = `WITH found AS (
     SELECT id, req_id FROM retry_message
     WHERE content_hash IS NOT NULL AND user_id IS DISTINCT FROM $1 AND type IS DISTINCT FROM 'TIMER' AND (
-      user_id IS NULL AND (content ~ $3 OR cause ->> 'reqId' ${AMONG_REQ_IDS})
-      OR (user_id IS NULL OR ${statusIs("replaced")}) AND reason <> 'conflict' AND req_id ${AMONG_REQ_IDS})
+      user_id IS NULL AND (content ~ $3 OR ${NAMES_REQ_ID})
+      OR (user_id IS NULL OR ${statusIs("replaced")}) AND reason <> 'conflict' AND ${HAS_REQ_ID})
     ORDER BY id FOR UPDATE)
   UPDATE retry_message AS row
   SET status = ${Status.replaced}, content = '', raw_content = NULL, type = NULL, req_id = NULL, user_id = NULL, order_no = NULL,
@@ -39,13 +40,13 @@ const UNQUOTED = "cause = NULL, last_error = 'it conflicted with an event that h
 // A row that was sent may have been purged, and then only its reqId tells whose it was. A note may say anything.
 const BLANK_RECORDS = `WITH blanked AS (
     UPDATE retry_action_row SET req_id = NULL, last_error = NULL, cause = NULL, update_time = NULL
-    WHERE row_id IN (SELECT unnest($1::bigint[])) OR replacement_id IN (SELECT unnest($1::bigint[]))
-      OR req_id ${AMONG_REQ_IDS} OR cause ->> 'reqId' ${AMONG_REQ_IDS} RETURNING action_id)
+    WHERE ${isAmong("row_id", "$1::bigint[]")} OR ${isAmong("replacement_id", "$1::bigint[]")}
+      OR ${HAS_REQ_ID} OR ${NAMES_REQ_ID} RETURNING action_id)
   UPDATE retry_action SET note = '(erased)' WHERE note IS NOT NULL AND id IN (TABLE blanked)`;
 
+const RECOVERED = `FROM unnest(req_ids) AS req_id WHERE ${isAmong("req_id", "$1::text[]")}`;
 const BLANK_RECOVERIES = `UPDATE retry_recovery
-  SET req_ids = ARRAY(SELECT req_id FROM unnest(req_ids) AS req_id WHERE req_id NOT IN (SELECT unnest($1::text[])))
-  WHERE alert_no IN (SELECT alert_no FROM retry_recovery, unnest(req_ids) AS req_id WHERE req_id IN (SELECT unnest($1::text[])))`;
+  SET req_ids = ARRAY(SELECT unnest(req_ids) EXCEPT ALL SELECT req_id ${RECOVERED}) WHERE EXISTS (SELECT ${RECOVERED})`;
 
 /** How a message that is not JSON, or is too large to be read, may still name the user. */
 function patternOf(userId: string): string {

@@ -1,5 +1,5 @@
 // A user's keys and tasks. The account's mark now does their job of stopping a repeat.
-import { binaryArray, type Sql } from "@points-ledger/postgres";
+import { binaryArray, isAmong, type Sql } from "@points-ledger/postgres";
 import { digestOf } from "./erased.js";
 
 /** A line of imported history has the older system's reqId in its detail. */
@@ -21,23 +21,27 @@ export async function eraseKeysAndTasks(
   reqIds: string[],
   now: number,
 ): Promise<void> {
-  const values = [userId, binaryArray("text", reqIds)];
-  await tx.query(
-    "DELETE FROM point_key WHERE user_id = $1 OR req_id = ANY($2::text[]) AND kind = 'imported'",
-    values,
-  );
   const tasks = await tx.query<{ reqId: string; status: string }>(
-    `DELETE FROM scheduled_task WHERE user_id = $1 OR req_id = ANY($2::text[]) AND type IS NULL
-     RETURNING req_id AS "reqId", status`,
-    values,
+    `WITH keys AS (DELETE FROM point_key WHERE user_id = $1)
+     DELETE FROM scheduled_task WHERE user_id = $1 RETURNING req_id AS "reqId", status`,
+    [userId],
   );
-  const cancelled = tasks.flatMap(({ reqId, status }) => (status === "cancelled" ? reqId : []));
+  // These name no user: a reqId that an older system applied, and one that was cancelled before its event could be read.
+  const unnamed = await tx.query<{ reqId: string; status: string }>(
+    `WITH keys AS (DELETE FROM point_key WHERE kind = 'imported' AND req_id IN (SELECT unnest($1::text[])))
+     DELETE FROM scheduled_task WHERE type IS NULL AND req_id IN (SELECT unnest($1::text[]))
+     RETURNING req_id AS "reqId", status`,
+    [binaryArray("text", reqIds)],
+  );
+  const cancelled = tasks
+    .concat(unnamed)
+    .flatMap(({ reqId, status }) => (status === "cancelled" ? reqId : []));
   if (cancelled.length === 0) return;
 
   // A CANCEL names no user. A digest of its reqId stays, by which its copy is known and is not sent again.
   const cancels = await tx.query<{ reqId: string }>(
     `WITH cancels AS (
-       DELETE FROM point_key WHERE kind = 'cancel' AND terms::json ->> 'refReqId' IN (SELECT unnest($1::text[]))
+       DELETE FROM point_key WHERE kind = 'cancel' AND ${isAmong("terms::json ->> 'refReqId'", "$1::text[]")}
        RETURNING req_id),
      digests AS (
        INSERT INTO point_key (req_id, kind, type, terms, create_time)
