@@ -237,3 +237,14 @@ test("a shadow run needs no more than the manual's grants, and one that is refus
   await job.logged("the shadow has ended");
   expect([await site.balance("u"), await job.stop()]).toEqual([5, 0]);
 });
+
+test("the owner of the tables erases an account, and the ledger's own user cannot", async () => {
+  const { db, urlOf } = await grantedDatabase();
+  const site = await createSite({}, db);
+  const bytes = Buffer.from(JSON.stringify({ type: "CLOSE", reqId: "a", userId: "7", note: "asked" }));
+  await (await site.openIntake()).submit({ via: "queue", bytes });
+  const eraseAs = (kind) => runPoints(["erase", "7"], { DATABASE_URL: urlOf(kind) });
+  expect(await eraseAs("ledger")).toMatchObject({ code: 2, stderr: expect.stringContaining("the owner") });
+  expect(await eraseAs("owner")).toMatchObject({ code: 0 });
+  expect(await db.query("SELECT note FROM points_change_record")).toEqual([{ note: null }]);
+});

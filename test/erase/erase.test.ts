@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { openDatabase } from "@points-ledger/postgres";
 import { reportOf } from "@points-ledger/reports";
+import { createDatabase } from "@points-ledger/test-kit/database";
 import { dumpOf } from "@points-ledger/test-kit/dump";
 import { add } from "@points-ledger/test-kit/events";
 import { leaveOpen, lockAccount } from "@points-ledger/test-kit/obstacles";
@@ -61,7 +62,7 @@ test("after a user has been through every table, a dump has nothing of her but h
       ),
       ...["content", "raw_content", "cause", "last_error"].map((it) => `retry_message.${it}`),
       ...["point_key.terms", "point_early_event.awaited", "scheduled_task.content", "message_copy.messages"],
-      ...["retry_action.note", "retry_action_row.cause", "retry_recovery.req_ids"],
+      ...["point_rules.note", "retry_action.note", "retry_action_row.cause", "retry_recovery.req_ids"],
     ]),
   );
   const closedThrough = DateTime.fromMillis(began, { zone: ZONE }).toISODate();
@@ -92,6 +93,7 @@ test("after a user has been through every table, a dump has nothing of her but h
   expect(withHerId).toEqual([
     "point_account.user_id",
     "point_erasure.user_id",
+    "point_rules.user_id",
     "point_statement.user_id",
     // These two are in the entry of the neighbour who invited her.
     "points_change_record.once_key",
@@ -111,6 +113,7 @@ test("after a user has been through every table, a dump has nothing of her but h
       .flat()
       .filter((value) => value && typeof value !== "string" && !(value < 1_000)),
   ).toEqual([{ status: "closed", erased: true }]);
+  expect(after.point_rules.at(-1)).toMatchObject({ user_id: USER, corrects: "\\N" });
   expect(after.point_erasure).toMatchObject([{ user_id: USER, actor: "legal" }]);
   expect(await figures()).toEqual(figuresBefore);
   expect(await site.mismatches()).toEqual([]);
@@ -120,6 +123,8 @@ test("after a user has been through every table, a dump has nothing of her but h
   const period = ["--from", "2000-01-01", "--to", DateTime.now().setZone(ZONE).toISODate()];
   const simulated = JSON.parse(await points(["rules", "simulate", "-", ...period, "--json"], RULES));
   expect(simulated).toMatchObject({ events: 1, users: 1 });
+  const corrected = await points(["rules", "correct", "-", ...period, "--note", "all", "--json"], RULES);
+  expect(JSON.parse(corrected)).toMatchObject({ judged: 1, earns: 0 });
   expect(await points(["export", "entries", "--json"])).not.toMatch(HERS);
 
   // Nothing is sent again, and nobody earns a second time.
@@ -200,6 +205,33 @@ test("a later event of any kind leaves at most its reqId, in the database and in
     expect.stringContaining("another's"),
   ]);
   expect(await count("point_erasure")).toBe(2);
+});
+
+test("points resend passes over her rows in a service's outbox, and sends another's", async () => {
+  const { site, points } = await closedAccount();
+  await points(["erase", USER]);
+  const service = await createDatabase(["retry"]);
+  for (const event of [charge("first"), add("his", "neighbour")])
+    await service.query("INSERT INTO retry_message (content, status, receipt_time) VALUES ($1, 1, now())", [
+      JSON.stringify(event),
+    ]);
+  site.env.OUTBOX_URLS = service.url;
+  const resent = await points(["resend", "--since", "2000-01-01", "--json"]);
+  expect(JSON.parse(resent)).toMatchObject({ lookedUp: 2, missing: 1 });
+  expect(await site.retryRows()).toMatchObject([{ req_id: "his" }]);
+});
+
+test("an entry stays in a day whose end was stored under another zone", async () => {
+  const { site, post } = await openSite(await createSite());
+  site.context.jump(Date.parse("2026-05-02T00:30+08:00") - site.context.clock());
+  await post(charge("first"));
+  await post(hers("CLOSE", "close"));
+  await site.db.query(
+    "INSERT INTO point_day VALUES ('2026-05-01', '2026-05-02 00:00+08'), ('2026-05-02', '2026-05-03 00:00+08')",
+  );
+  await erase(site.db, { userId: USER, actor: "legal", now: site.context.clock(), zone: "UTC" });
+  const [byDay] = await reportsOf(site, ["day"]);
+  expect(byDay.rows).toMatchObject([{ key: "2026-05-02", earned: 83, adjusted: -83 }]);
 });
 
 test("a kill just before the commit leaves everything, and others' events do not wait for an erasure", async () => {

@@ -4,7 +4,7 @@ import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { bytesOf, rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, producerOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
-import { createSite } from "@points-ledger/test-kit/site";
+import { createSite, type Site } from "@points-ledger/test-kit/site";
 import { DateTime } from "luxon";
 import { expect } from "vitest";
 import { reserveAdjustment } from "../../apps/api/src/adjust-reservations.js";
@@ -23,11 +23,11 @@ rules:
   - { name: invite, on: INVITE, earn: { points: 50 } }
   - { name: verify, on: VERIFY, earn: { points: 100 } }`;
 
-export function hers(type, name, fields = {}) {
+export function hers(type: string, name: string, fields = {}) {
   return { type, reqId: `hush-${name}`, userId: USER, note: `hush, of ${name}`, ...fields };
 }
 
-export function charge(name, fields = {}) {
+export function charge(name: string, fields = {}) {
   const terms = { amount: "83.17", kwh: "41.73", payMethod: "CARD", stationId: "hush-station" };
   return hers("CHARGING", name, {
     orderNo: `hush-order-${name}`,
@@ -38,17 +38,19 @@ export function charge(name, fields = {}) {
 }
 
 /** A site, and the shortest ways to post to it, count its rows and run a command on it. */
-export async function openSite(site) {
+export async function openSite(site: Site) {
   const intake = await site.openIntake();
-  const post = (event, via = "queue") => intake.submit({ via, bytes: bytesOf(event) });
+  const post = (event: object | string, via: "queue" | "http" = "queue") =>
+    intake.submit({ via, bytes: bytesOf(event) });
   return {
     site,
     post,
-    async postInTurn(...events) {
+    async postInTurn(...events: object[]) {
       for (const event of events) await post(event);
     },
-    count: async (rows) => (await site.db.query(`SELECT count(*) FROM ${rows}`))[0].count,
-    async points(args, input = undefined) {
+    count: async (rows: string) =>
+      (await site.db.query<{ count: number }>(`SELECT count(*) FROM ${rows}`))[0]?.count,
+    async points(args: string[], input?: string) {
       const { code, stdout, stderr } = await runPoints(args, site.env, { input });
       expect({ code, stderr }, stdout).toMatchObject({ code: 0 });
       return stdout;
@@ -65,7 +67,7 @@ export async function tellStory() {
   context.jump(began - context.clock());
   const opened = await openSite(site);
   const { post, postInTurn, count, points } = opened;
-  const until = (rows) => expect.poll(() => count(rows), { message: rows }).toBeGreaterThan(0);
+  const until = (rows: string) => expect.poll(() => count(rows), { message: rows }).toBeGreaterThan(0);
   await applyRules(db, RULES, { author: "marketing", now: began - DAY });
 
   const history = {
@@ -124,17 +126,22 @@ export async function tellStory() {
 
   // Her refund is lost once, on a queue that nobody reads yet.
   const { channel } = await rabbitOf(site);
-  const { AMQP_EXCHANGE, AMQP_QUEUE } = site.env;
+  const { AMQP_EXCHANGE, AMQP_QUEUE } = site.settings();
   await channel.assertExchange(AMQP_EXCHANGE, "direct");
   await channel.assertQueue(AMQP_QUEUE);
   await channel.bindQueue(AMQP_QUEUE, AMQP_EXCHANGE, "user.point");
   const producer = await producerOf(site);
-  await producer.send(hers("REFUND", "refund", { orderNo: "hush-order-first", amount: 10 }));
+  await producer.send({
+    ...hers("REFUND", "refund"),
+    type: "REFUND",
+    orderNo: "hush-order-first",
+    amount: 10,
+  });
   await channel.purgeQueue(AMQP_QUEUE);
   await producer.send({ type: "CANCEL", reqId: "hush-cancel", refReqId: "hush-cancelled" });
   await producer.send({ type: "CANCEL", reqId: "hush-too-late", refReqId: "hush-first" });
   await producer.close();
-  const { id } = (await site.retryRows()).find(({ req_id }) => req_id === "hush-mended");
+  const id = (await site.retryRows()).find(({ req_id }) => req_id === "hush-mended")?.id;
   await points(
     ["failures", "edit", `${id}`, "-", "--note", "hush rang"],
     JSON.stringify(hers("ADD", "mended", { point: 2 })),
@@ -166,6 +173,12 @@ export async function tellStory() {
   await postInTurn(
     charge("today"),
     hers("REFUND", "refund-today", { orderNo: "hush-order-today", amount: 20 }),
+  );
+  const period = ["--from", new Date(began - 60_000).toISOString(), "--to", "2999-01-01"];
+  const doubled = RULES.replace("points: 1, perAmount: 1 }, budget", "points: 2, perAmount: 1 }, budget");
+  await points(["rules", "correct", "-", ...period, "--user", USER, "--note", "hush complained"], doubled);
+  await until("points_change_record WHERE type = 'CORRECT'");
+  await postInTurn(
     hers("DEDUCT", "spend", { point: 7, reportCategory: "fees" }),
     hers("REFUND", "returned", { refReqId: "hush-spend", point: 2 }),
     hers("CLOSE", "close"),

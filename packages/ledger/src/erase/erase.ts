@@ -62,6 +62,8 @@ export async function eraseAccount(tx: Transaction, request: ErasureRequest): Pr
   );
   for (const table of DELETED_FROM) await tx.query(`DELETE FROM ${table} WHERE user_id = $1`, [userId]);
 
+  // Versions are numbered without gaps, so a correction of this user alone keeps its row.
+  await tx.query("UPDATE point_rules SET note = NULL, corrects = NULL WHERE user_id = $1", [userId]);
   // The sweep for expiry notices may have stopped at this account. It looks again at those that are due with it.
   await tx.query("UPDATE point_feed SET swept_user = '' WHERE swept_user = $1", [userId]);
 
