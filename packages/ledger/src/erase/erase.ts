@@ -45,10 +45,11 @@ export async function eraseAccount(tx: Transaction, request: ErasureRequest): Pr
   if (!account) throw new Error(`user ${userId} has no account. Check the id, or post a CLOSE for it first`);
   const state = erasedState(account);
 
-  // Some tables have no index by user, and are read whole.
-  await tx.query(`${ALLOW_UPDATES}; SET LOCAL enable_seqscan = on; SET LOCAL enable_bitmapscan = on`);
+  await tx.query(ALLOW_UPDATES);
   const reqIds = (await reqIdsOf(tx, userId)).concat(failedReqIds);
   const entries = await eraseEntries(tx, userId, zone);
+  // From here on, some tables have no index by user, and are read whole.
+  await tx.query("SET LOCAL enable_seqscan = on; SET LOCAL enable_bitmapscan = on");
   await eraseKeysAndTasks(tx, userId, reqIds, now);
   await tx.query(
     "UPDATE point_account SET state = $2, due_at = NULL, upgrade_difference = NULL WHERE user_id = $1",
