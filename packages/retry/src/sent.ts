@@ -7,6 +7,8 @@ import { statusIs } from "./status.js";
 import type { RowState } from "./transitions.js";
 
 export const KEEP_SENT_MS = 7 * 24 * 3_600_000;
+/** Messages of up to 64 KiB each that are in memory together. The last copy, of about a megabyte, is read whole. */
+const MOST_READ = 200;
 
 /** A sent message as it is read back, with its row if it has one. */
 export interface KeptMessage extends SentMessage {
@@ -29,7 +31,6 @@ interface Form {
   reqIds: string;
   messages: string;
   mostListed: number;
-  mostRead: number;
   read(db: Sql, ids: number[]): Promise<KeptMessage[]>;
 }
 
@@ -41,7 +42,6 @@ const ROWS: Form = {
   reqIds: "ARRAY[CASE WHEN reason IS DISTINCT FROM 'conflict' THEN req_id END]",
   messages: "1",
   mostListed: BULK_PAGE,
-  mostRead: 200,
   read: (db, ids) =>
     db.query(
       `SELECT ${SENDABLE_BYTES} AS bytes, req_id AS "reqId", ${epochMs("coalesce(message_time, create_time)")} AS timestamp,
@@ -59,7 +59,6 @@ const COPIES: Form = {
   reqIds: "req_ids",
   messages: "cardinality(message_times)",
   mostListed: 200,
-  mostRead: 4,
   read: readCopies,
 };
 
@@ -79,8 +78,16 @@ async function pageOf(form: Form, listing: Promise<SentPage["items"]>): Promise<
   return {
     items,
     async *read(db, wanted = items) {
-      const ids = wanted.map(({ id }) => id);
-      while (ids.length > 0) yield await form.read(db, ids.splice(0, form.mostRead));
+      const ids: number[] = [];
+      let messages = 0;
+      for (const { id, reqIds } of wanted) {
+        ids.push(id);
+        messages += reqIds.length;
+        if (messages < MOST_READ) continue;
+        messages = 0;
+        yield await form.read(db, ids.splice(0));
+      }
+      if (ids.length > 0) yield await form.read(db, ids);
     },
   };
 }
