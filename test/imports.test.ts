@@ -74,7 +74,7 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
   ],
   [
     "only what people ask goes through inquiry",
-    /^(packages\/(?!inquiry)|apps\/(retry-job|consumer)\/)/,
+    /^(packages\/(?!inquiry)|apps\/(retry-job|consumer|scheduler)\/)/,
     isNoneOf(/^packages\/inquiry/),
   ],
   [
@@ -127,6 +127,12 @@ test.each<[rule: string, files: RegExp, allowed: (found: Import) => boolean]>([
   const governed = IMPORTS.filter(({ file }) => files.test(file));
   expect(governed).not.toEqual([]);
   expect(governed.filter((found) => !allowed(found))).toEqual([]);
+});
+
+test("inquiry only reads", () => {
+  const writes = /\b(INSERT INTO|DELETE FROM|UPDATE \w+ (AS|SET))\b|\borm\s*\.(insert|update|delete)\(/;
+  expect(sourcesIn("packages/reports/src").some((file) => writes.test(read(file)))).toBe(true);
+  expect(sourcesIn("packages/inquiry/src").filter((file) => writes.test(read(file)))).toEqual([]);
 });
 
 test("a package that knows no ledger names none of its tables", () => {

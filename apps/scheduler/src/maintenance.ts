@@ -1,7 +1,6 @@
-import { StatementIndexer } from "@points-ledger/inquiry";
 import { purgeActivity } from "@points-ledger/ledger";
 import { LONG_STATEMENT_MS, openDatabase } from "@points-ledger/postgres";
-import { type ClosingStep, DayCloser } from "@points-ledger/reports";
+import { type ClosingStep, DayCloser, StatementIndexer } from "@points-ledger/reports";
 import { type Context, type Loop, startMaintenance } from "@points-ledger/runtime";
 
 const PURGE_EVERY_MS = 3_600_000;

@@ -5,5 +5,7 @@ export * from "./export.js";
 export { MOVEMENT, MOVEMENTS, type Movements, REPORT_GROUPS, type ReportGroup } from "./figures.js";
 export * from "./query.js";
 export * from "./report.js";
+export * from "./statement/indexer.js";
+export * from "./statement/lines.js";
 export * from "./stations.js";
 export * from "./table.js";

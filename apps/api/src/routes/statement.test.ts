@@ -1,6 +1,6 @@
 import { createTakeoverDecoder } from "@points-ledger/events";
-import { StatementIndexer } from "@points-ledger/inquiry";
 import { applyRules, balanceOf, Ledger, withStagedImport } from "@points-ledger/ledger";
+import { StatementIndexer } from "@points-ledger/reports";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { createSite } from "@points-ledger/test-kit/site";

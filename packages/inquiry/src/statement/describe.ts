@@ -1,7 +1,7 @@
 import type { Detail, EntryType } from "@points-ledger/ledger";
+import { BROUGHT_FORWARD_SEQ } from "@points-ledger/reports";
 import type { Rules } from "@points-ledger/rules";
 import { inLanguage, type Language, titleOfLine } from "@points-ledger/words";
-import { BROUGHT_FORWARD_SEQ } from "./lines.js";
 
 export interface LineSource {
   time: number;

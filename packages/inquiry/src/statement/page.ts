@@ -1,7 +1,7 @@
 import { withJudgement } from "@points-ledger/ledger";
 import { epochMs, prepared, type Sql } from "@points-ledger/postgres";
+import { linesOf, MORE_EARNED, MORE_SPENT } from "@points-ledger/reports";
 import type { LineSource } from "./describe.js";
-import { linesOf, MORE_EARNED, MORE_SPENT } from "./lines.js";
 
 export type Direction = "earned" | "spent";
 
