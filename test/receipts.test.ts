@@ -96,16 +96,16 @@ test("a length cap, and then a TTL", async () => {
 
 test("a backlog is not a loss, even in the hands of a consumer that is cut off from PostgreSQL", async () => {
   const { site, rabbit, sendAll, insert, count, recovered, unreceipted } = await siteWithQueue();
-  await sendAll(times(50, (n) => add(`r${n}`, "u")));
-  await insert(add("outbox", "u"));
-  await expect.poll(rabbit.depth).toBe(51);
-
   const link = await proxyTo(site.db.url);
   const cutOff = openDatabase(link.url);
   onTestFinished(() => cutOff.close());
   const stuckSite = await createSite(site.env, cutOff);
-  link.cut();
+  // It needs PostgreSQL to begin reading.
   await consumerOf(stuckSite);
+  link.cut();
+  await sendAll(times(50, (n) => add(`r${n}`, "u")));
+  await insert(add("outbox", "u"));
+  await expect.poll(() => count("retry_message WHERE status = 1")).toBe(1);
   await expect.poll(rabbit.depth).toBe(0);
   // This one finds the queue empty, and says so more than once.
   await consumerOf(site);
@@ -113,7 +113,7 @@ test("a backlog is not a loss, even in the hands of a consumer that is cut off f
   await expect
     .poll(async () => {
       const [report] = await site.db.query(
-        "SELECT report #>> '{progress,0,clearThrough}' AS clear_through FROM role_heartbeat WHERE role = 'consumer'",
+        "SELECT max(report #>> '{progress,0,clearThrough}') AS clear_through FROM role_heartbeat WHERE role = 'consumer'",
       );
       return reports.add(report?.clear_through).size;
     })
