@@ -82,7 +82,7 @@ test("in Chinese on a dark phone, pages are worded in Chinese and fit the screen
     "#/failures/2": ["未找到"],
     "#/search?q=u": [
       "按规则“bonus”获得 30 积分。原为 40 积分，受每日上限限制。",
-      "规则“charging”排除了该支付方式。规则“bonus”不适用：未达到最低金额。",
+      "规则“充电”排除了该支付方式。规则“bonus”不适用：未达到最低金额。",
       "定于 2999-01-01 08:00:00 处理。",
       "过期时间",
     ],
