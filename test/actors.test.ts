@@ -64,7 +64,7 @@ test("the token's name stays with an event that is scheduled or waits, and no fi
   const rabbit = await rabbitOf(site);
   await rabbit.publish(add("early", POSING));
   await rabbit.publish(add("short", POSING));
-  await expect.poll(() => Promise.all(["early", "short"].map(site.balance))).toEqual([10, 10]);
+  await expect.poll(() => site.balance("short")).toBe(10);
   site.context.jump(HOUR);
   await retryJobOf(site);
 

@@ -51,6 +51,10 @@ export class Policy<Job extends Waiter> {
   /** The parts to run now. Call it after `add`, after each report, and at `wakeAt`. */
   start(now: number): Part<Job>[] {
     if (isDue(this.tidyAt, now)) this.tidy(now);
+    // First, since it may free users whose later jobs are in line.
+    this.waiting = this.waiting.flatMap((part) =>
+      isDue(part.notBefore, now) ? this.withoutAbandoned(part) : part,
+    );
     for (let part = this.takeDue("ordinary", now); part; part = this.takeDue("ordinary", now))
       this.line.putBack(part.jobs, "front");
     const started: Part<Job>[] = [];
@@ -191,12 +195,8 @@ export class Policy<Job extends Waiter> {
   }
 
   private takeDue(lane: Lane, now: number): Part<Job> | undefined {
-    for (;;) {
-      const index = this.waiting.findIndex((part) => part.lane === lane && isDue(part.notBefore, now));
-      if (index < 0) return undefined;
-      const [part] = this.withoutAbandoned(this.waiting.splice(index, 1)[0] as Part<Job>);
-      if (part) return part;
-    }
+    const index = this.waiting.findIndex((part) => part.lane === lane && isDue(part.notBefore, now));
+    return index < 0 ? undefined : this.waiting.splice(index, 1)[0];
   }
 
   private takeFromLine(): Part<Job> | undefined {

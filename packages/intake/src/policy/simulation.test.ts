@@ -186,3 +186,14 @@ test("a job that must be posted again goes behind other users' work, and is no f
   expect(rounds).toEqual([0, 4, 5, 6]);
   expect(new Set(transactions.map(({ lane }) => lane))).toEqual(new Set(["ordinary"]));
 });
+
+test("a job that waits behind a stuck one starts once that one's caller has gone", () => {
+  const policy = new Policy({ onAbandoned() {} });
+  const signal = { aborted: false };
+  policy.add({ userId: "u", message: { via: "http", bytes: [], signal } });
+  policy.failed(policy.start(0)[0], { kind: "accounts", userIds: ["u"], why: "held" }, 0);
+  signal.aborted = true;
+  const again = { userId: "u" };
+  policy.add(again);
+  expect(policy.start(150)).toMatchObject([{ jobs: [again] }]);
+});
