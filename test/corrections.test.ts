@@ -4,7 +4,14 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { applyRules, balanceOf, correctEarns, Ledger, simulate } from "@points-ledger/ledger";
+import {
+  applyRules,
+  balanceOf,
+  correctEarns,
+  EXPORTED_ENTRIES,
+  Ledger,
+  simulate,
+} from "@points-ledger/ledger";
 import { openDatabase } from "@points-ledger/postgres";
 import { reportOf } from "@points-ledger/reports";
 import { parseRules } from "@points-ledger/rules";
@@ -15,6 +22,7 @@ import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, onTestFinished, test } from "vitest";
+import { apiOf } from "../apps/api/src/testing/running-api.js";
 
 const DAY = 86_400_000;
 const ZONE = "Asia/Shanghai";
@@ -112,6 +120,39 @@ test.each([
   expect(await post(refund("c", { all: true }))).toMatchObject([{ outcome: "applied", balance: 0 }]);
 });
 
+test("a correction that was itself a mistake does not make refunded points forgotten", async () => {
+  const { post, correct, state } = await ledgerUnder(rulesOf(100));
+  await post(charge("c", 100), refund("c", { point: 5_000 }));
+  await correct(rulesOf(1));
+  await correct(rulesOf(100));
+  expect((await state()).balance).toBe(5_000);
+});
+
+test("the statement and the trace of an earn have its corrected dates", async () => {
+  const { site, post, correct } = await ledgerUnder(rulesOf(100));
+  const api = await apiOf(site);
+  const month = new Date(site.context.clock()).toLocaleDateString("sv", { timeZone: ZONE }).slice(0, 7);
+  await post(charge("c", 100, { orderNo: "order" }));
+  await correct(rulesOf(2));
+  await correct(rulesOf(1, "title: Charged, usableAfter: 2 days, expiresAfter: 5 days"));
+  const { lines } = (await api.get(`users/u/statement?month=${month}&direction=earned`)).body;
+  expect(lines).toMatchObject([
+    { point: 10_000, awards: [{ title: "Charged", point: 100, usableAt: expect.any(String) }] },
+  ]);
+
+  const traced = async () => (await api.get("trace/c")).body.timeline;
+  const story = async () => (await traced()).map(({ type, point }) => `${type} ${point}`).join();
+  const corrected = "CHARGING 10000,CORRECT -9800,CORRECT -200";
+  expect((await traced()).at(-1).explanation[1]).toMatchObject({ ruleTitle: { en: "Charged" } });
+  site.context.jump(4 * DAY);
+  expect(await story()).toBe(`${corrected},MATURE 100`);
+  await post({ type: "ADD", point: 1 });
+  site.context.jump(3 * DAY);
+  expect(await story()).toBe(`${corrected},MATURE 100,EXPIRE -100`);
+  expect((await traced()).at(-1).time).toBe(lines[0].awards[0].expiresAt);
+  expect((await api.get("rules/versions/-2")).body).toMatchObject({ version: -2, author: "ops" });
+});
+
 test("waiting and expiry go by the corrected awards", async () => {
   const { site, post, correct, state } = await ledgerUnder(rulesOf(1, "expiresAfter: 1 day"));
   await post(charge("c", 100));
@@ -140,6 +181,27 @@ test("a budget that the mistake used up goes to those who came next", async () =
   ]);
 });
 
+test("what a closed account was given stays given, so a correction does not hand out its part of a budget again", async () => {
+  const { db, post, correct } = await ledgerUnder(rulesOf(100, "budget: 250"));
+  await post(charge("a", 2, { userId: "a" }), { type: "CLOSE", userId: "a", note: "asked" });
+  for (const userId of ["b", "c"]) await post(charge(userId, 40, { userId }));
+  expect((await correct(rulesOf(1, "budget: 250"))).largest).toMatchObject([
+    { userId: "b", change: -10 },
+    { userId: "c", change: 10 },
+  ]);
+  expect(await db.query("SELECT sum(points)::int AS given FROM point_rule_total")).toEqual([{ given: 250 }]);
+});
+
+test("a refund that comes after the CLOSE still says what it is of", async () => {
+  const { site, post } = await ledgerUnder(rulesOf(1));
+  await post(charge("c", 10), { type: "CLOSE", note: "asked" }, refund("c", { all: true }));
+  expect((await site.db.query(`${EXPORTED_ENTRIES} ORDER BY seq`)).at(-1)).toMatchObject({
+    type: "REFUND",
+    change: 0,
+    refReqId: "c",
+  });
+});
+
 test("the file decides late events of its time, and no others", async () => {
   const { site, post, correct, start } = await ledgerUnder(rulesOf(100));
   await correct(rulesOf(1).replace(", CASH", ""));
@@ -164,7 +226,7 @@ test("a dry run foresees the debts and changes nothing, and a closed account sta
     { type: "CLOSE", userId: "gone", note: "asked" },
   );
   const totals = {
-    ...{ judged: 3, earns: 2, users: 2, change: -1_881, rules: [{ name: "charging", change: -1_881 }] },
+    ...{ judged: 2, earns: 2, users: 2, change: -1_881, rules: [{ name: "charging", change: -1_881 }] },
     largest: [
       { userId: "spender", earns: 1, change: -990 },
       { userId: "saver", earns: 1, change: -891 },
@@ -242,6 +304,18 @@ async function runbookOf(site, heading, files, variables, afterBlock) {
   return { stdout, read: (name) => readFileSync(join(cwd, name), "utf8") };
 }
 
+test("a bonus that the mended version has paid is not paid again by a correction that reaches until now", async () => {
+  const bonus = (points) =>
+    `${rulesOf(1)}  - { name: bonus, on: CHARGING, earn: { points: ${points}, perAmount: 1 }, oncePer: user }\n`;
+  const { site, apply, post, correct, state } = await ledgerUnder(rulesOf(1));
+  await post(charge("first", 10));
+  site.context.jump(2_000);
+  await apply(bonus(5));
+  await post(charge("second", 20));
+  await correct(bonus(5));
+  expect((await state()).balance).toBe(10 + 50 + 20);
+});
+
 test("the runbook: a rule paid the wrong amount", async () => {
   const { site, post, state } = await ledgerUnder(rulesOf(100));
   await post(charge("c", 100), { type: "DEDUCT", point: 500 });
@@ -250,16 +324,22 @@ test("the runbook: a rule paid the wrong amount", async () => {
     /It would leave 1 user in debt, by 400 points.*Nothing was changed.*This is correction 1/s,
   );
   expect((await state()).balance).toBe(-400);
-  const [trace, file] = await Promise.all(
+  const [trace, file, history] = await Promise.all(
     [
       ["trace", "c"],
       ["rules", "show", "-1"],
+      ["rules", "history", "--json"],
     ].map((args) => runPoints(args, site.env)),
   );
   expect(trace.stdout).toMatch(
     /CORRECT.*c is decided again, under correction 1.*rule charging gave 100 points.*ticket 7/s,
   );
   expect(file.stdout).toBe(rulesOf(1));
+  expect(JSON.parse(history.stdout)).toMatchObject([
+    { version: 2 },
+    { version: 1 },
+    { version: 0, changes: [] },
+  ]);
 });
 
 test("the runbook: a service sent wrong events", async () => {

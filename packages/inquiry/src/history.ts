@@ -114,12 +114,13 @@ export function matching(
 export async function withReasons(db: Database, entries: Entry[]): Promise<ExplainedEntry[]> {
   const expiries = entries.filter(({ type, point }) => type === "EXPIRE" && point < 0);
   const [completed, sources] = await Promise.all([inFull(db, entries), sourcesOf(db, expiries)]);
-  const used = new Set(completed.flatMap(({ detail }) => detail?.rulesVersion ?? []));
+  const versionOf = ({ detail }: Entry): number | undefined => (detail?.corrected ?? detail)?.rulesVersion;
+  const used = new Set(completed.flatMap((entry) => versionOf(entry) ?? []));
   const versions = new Map<number | undefined, Rules>(await rulesCacheOf(db).versions(db, [...used]));
   return completed.map((entry) => ({
     ...entry,
     explanation: [
-      ...explainEntry(entry).map((remark) => titled(remark, versions.get(entry.detail?.rulesVersion))),
+      ...explainEntry(entry).map((remark) => titled(remark, versions.get(versionOf(entry)))),
       ...(sources[expiries.findIndex(({ reqId }) => reqId === entry.reqId)] ?? []),
       ...whenItHappened(entry),
     ],

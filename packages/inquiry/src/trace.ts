@@ -10,7 +10,7 @@ import type { Database } from "@points-ledger/postgres";
 import { readRows, retryMessage } from "@points-ledger/retry";
 import { eq } from "drizzle-orm";
 import { type Entry, entriesOf } from "./history.js";
-import { recordsNamed } from "./support/named.js";
+import { originOf, recordsNamed } from "./support/named.js";
 import {
   isCutShort,
   itemsOf,
@@ -116,8 +116,8 @@ async function latestOfUser(db: Database, userId: string): Promise<{ records: Re
 /** These have no balance after them: each may be only a part of an EXPIRE entry. */
 async function expiriesOfEarns(db: Database, earns: Entry[], now: number): Promise<TimelineItem[]> {
   const datesOf = (earn: Entry): number[] => {
-    const { awards = [], expiresAt } = withJudgement(earn).detail ?? {};
-    return [...awards, { expiresAt }].flatMap(({ expiresAt = Infinity }) =>
+    const { awards = [], corrected, expiresAt } = withJudgement(earn).detail ?? {};
+    return [...(corrected?.awards ?? awards), { expiresAt }].flatMap(({ expiresAt = Infinity }) =>
       expiresAt <= now ? expiresAt : [],
     );
   };
@@ -125,7 +125,7 @@ async function expiriesOfEarns(db: Database, earns: Entry[], now: number): Promi
   const parts = await Promise.all(
     [...new Set(dated.map(({ userId }) => userId))].slice(0, MOST_USERS).map((user) => {
       const own = dated.filter(({ userId }) => userId === user);
-      const among = new Set(own.map(({ seq }) => seq));
+      const among = new Set(own.map(({ seq, refSeq }) => refSeq ?? seq));
       return expiredParts(db, user, now, own.flatMap(datesOf), { most: among.size, among });
     }),
   );
@@ -157,6 +157,7 @@ async function unwrittenEndsOf(db: Database, entries: Entry[], now: number): Pro
   return items
     .flat()
     .filter(
-      ({ basis }) => basis.kind === "unwritten" && withheld.some(({ reqId }) => reqId === basis.refReqId),
+      ({ basis }) =>
+        basis.kind === "unwritten" && withheld.some((entry) => originOf(entry) === basis.refReqId),
     );
 }

@@ -3,6 +3,7 @@ import {
   areErasedAtCommit,
   type Deferred,
   type Ledger,
+  lockedAccounts,
   type Outcome,
   releaseTasks,
 } from "@points-ledger/ledger";
@@ -56,7 +57,12 @@ async function applyMessages(
 
 /** An event that came early runs in the transaction that brings what it waited for. */
 async function applyWoken(parts: BatchParts, tx: Transaction, reqIds: string[]): Promise<void> {
-  const rows = (await wakeRows(tx, reqIds, parts.clock())).slice(0, MOST_WOKEN);
+  const woken = (await wakeRows(tx, reqIds, parts.clock())).slice(0, MOST_WOKEN);
+  if (woken.length === 0) return;
+  // A CANCEL wakes an event of a user whom the batch has not locked, and must not wait for that account.
+  const userIds = woken.map(({ bytes }) => parts.decoder.label(bytes).userId ?? "");
+  const locked = new Set(await lockedAccounts(tx, userIds));
+  const rows = woken.filter((_, index) => !locked.has(userIds[index] as string));
   const results = await applyMessages(
     parts,
     tx,

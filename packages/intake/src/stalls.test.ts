@@ -143,6 +143,18 @@ test("the events of an account that stays locked for a minute are set aside, and
   expect([await submit(events), await site.balance("held")]).toEqual([applied(2_500), 2_501]);
 });
 
+test("a CANCEL of an event that was set aside does not wait for that user's account", async () => {
+  const { site, submit } = await restricted();
+  const debit = { type: "DEDUCT", reqId: "debit", userId: "held", point: 5 };
+  await submit([add("first", "held", 1), debit]);
+  const open = await leaveOpen(site, "SELECT FROM point_account FOR UPDATE");
+  expect(await submit([{ type: "CANCEL", reqId: "off", refReqId: "debit" }])).toEqual(["applied"]);
+  await open.release();
+  expect(await site.retryRows()).toMatchObject([{ req_id: "debit", status: 0 }]);
+  await submit([add("second", "held", 9), debit]);
+  expect(await site.balance("held")).toBe(10);
+});
+
 test("a refund that reaches far into a long account is answered after the other users of its batch, and in its user's order", async () => {
   const site = await createSite();
   const intake = await site.openIntake();

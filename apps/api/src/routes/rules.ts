@@ -135,7 +135,9 @@ export const ruleRoutes: Routes = async (app, { parts: { db, clock, settings } }
         operationId: "getRulesVersion",
         tags,
         summary: "One version of the rules",
-        params: z.object({ version: z.coerce.number().int().min(0) }),
+        params: z.object({
+          version: z.coerce.number().int().describe("Below 0 for the file of a correction"),
+        }),
         response: { 200: rules, ...errors },
       },
     },

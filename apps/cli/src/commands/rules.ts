@@ -108,7 +108,9 @@ async function historyOf(db: Sql, limit: number): Promise<(VersionView & { chang
   const versions = [];
   let stored: RulesVersion | undefined = await rulesInForce(db);
   while (stored && versions.length < limit) {
-    const previous: RulesVersion | undefined = await rulesVersion(db, stored.version - 1);
+    // What is below 0 is a correction, which was never in force.
+    const previous: RulesVersion | undefined =
+      stored.version > 0 ? await rulesVersion(db, stored.version - 1) : undefined;
     versions.push({
       ...viewVersion(stored),
       changes: previous ? changesBetween(previous.rules, stored.rules) : [],

@@ -1,6 +1,6 @@
 import type { Detail, EntryType } from "@points-ledger/ledger";
 import { BROUGHT_FORWARD_SEQ } from "@points-ledger/reports";
-import type { Rules } from "@points-ledger/rules";
+import type { Judgement, Rules } from "@points-ledger/rules";
 import { inLanguage, type Language, titleOfLine } from "@points-ledger/words";
 
 export interface LineSource {
@@ -8,7 +8,14 @@ export interface LineSource {
   seq: number;
   point: number;
   /** Null for a line of expiry and for the balance brought forward, which may be several entries. */
-  entry: { type: EntryType; terms: string; orderNo: string | null; detail: Detail | null } | null;
+  entry: {
+    type: EntryType;
+    terms: string;
+    orderNo: string | null;
+    detail: Detail | null;
+    /** For an earn, the judgement of its latest correction. */
+    corrected: Judgement | null;
+  } | null;
 }
 
 /** What a customer may read. So it has no note, which is for staff. Times are ISO 8601. */
@@ -36,7 +43,8 @@ export interface Reading {
 export function describeLine(source: LineSource, { language, now, rulesByVersion }: Reading): StatementLine {
   const { time, point, entry } = source;
   const type = typeOf(source);
-  const { awards: all = [], rulesVersion = 0, stationId, statementTitle } = entry?.detail ?? {};
+  const { stationId, statementTitle } = entry?.detail ?? {};
+  const { awards: all = [], rulesVersion = 0 } = judgementOf(source);
   const terms: Partial<Record<string, string>> = JSON.parse(entry?.terms ?? "{}");
   const rules = rulesByVersion.get(rulesVersion)?.rules;
   const plainTitle = statementTitle
@@ -62,6 +70,11 @@ export function describeLine(source: LineSource, { language, now, rulesByVersion
     stationId: terms.stationId ?? stationId ?? null,
     awards,
   };
+}
+
+/** The user goes by an earn's dates, so they are the corrected ones. */
+export function judgementOf({ entry }: LineSource): Partial<Judgement> {
+  return entry?.corrected ?? entry?.detail ?? {};
 }
 
 function typeOf({ seq, point, entry }: LineSource): EntryType {

@@ -33,6 +33,8 @@ const IN_MONTH = "time >= $2 AND time < $3";
 const IS_BEFORE = "(time, seq) < ($4::timestamptz, $5::bigint)";
 const OPEN_HOLDS = `SELECT * FROM unnest($8::bigint[], $9::bigint[]) AS hold (seq, points)
   WHERE NOT EXISTS (SELECT FROM points_change_record WHERE user_id = $1 AND ref_seq = hold.seq OFFSET 0)`;
+const LATEST_CORRECTION = `SELECT detail -> 'corrected' FROM points_change_record
+  WHERE user_id = $1 AND ref_seq = page.seq AND type = 'CORRECT' ORDER BY seq + 0 DESC LIMIT 1`;
 
 // One statement, so that the index and the entries after it are seen at one moment.
 const READ = prepared(`
@@ -55,7 +57,7 @@ const READ = prepared(`
     SELECT coalesce(json_agg(json_build_object(
       'time', ${epochMs("time")}, 'seq', seq, 'point', point, 'entry', (
         SELECT json_build_object('type', type, 'terms', terms, 'orderNo', order_no, 'judgement', judgement,
-                                 'detail', detail - 'draws' - 'skipped')
+                                 'detail', detail - 'draws' - 'skipped', 'corrected', (${LATEST_CORRECTION}))
         FROM points_change_record WHERE user_id = $1 AND seq = page.seq)) ORDER BY time DESC, seq DESC), '[]')
     FROM page) AS lines
   FROM (SELECT earned, spent FROM point_statement_total WHERE user_id = $1 AND quarter_hour >= $2 AND quarter_hour < $3

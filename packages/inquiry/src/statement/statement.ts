@@ -3,7 +3,7 @@ import type { Database } from "@points-ledger/postgres";
 import type { Clock } from "@points-ledger/runtime";
 import type { Language } from "@points-ledger/words";
 import { DateTime } from "luxon";
-import { describeLine, type StatementLine } from "./describe.js";
+import { describeLine, judgementOf, type StatementLine } from "./describe.js";
 import { type Direction, type Place, readPage } from "./page.js";
 
 /** The form of `next`: a line's time, and its `seq`. */
@@ -51,7 +51,7 @@ export class Statements {
       { readsFirst: true },
     );
     const shown = lines.slice(0, limit);
-    const versions = new Set(shown.flatMap(({ entry }) => entry?.detail?.rulesVersion ?? []));
+    const versions = new Set(shown.flatMap((line) => judgementOf(line).rulesVersion ?? []));
     const rulesByVersion = new Map(await rulesCacheOf(this.db).versions(this.db, [...versions]));
     const last = lines.length > limit ? shown.at(-1) : undefined;
     return {

@@ -44,14 +44,20 @@ export async function recordsNamed(db: Database, key: string): Promise<Records> 
   ]);
   const named = { entries, keys, tasks, rows };
   const undoing = await entriesUndoing(db, entries);
+  const corrections = undoing.filter(({ type }) => type === "CORRECT");
   // A hold leads to its capture, and that to the capture's refunds.
   const applied = merged(
     named,
     { entries: undoing },
     { entries: await entriesUndoing(db, undoing) },
-    { entries: await entriesFollowing(db, named, key) },
+    { entries: await entriesFollowing(db, merged(named, { entries: corrections }), key) },
   );
   return merged(applied, await unappliedReferring(db, applied));
+}
+
+/** The reqId by which later entries name this one's points. Those of a correction are its earn's. */
+export function originOf({ type, reqId, detail }: Entry): string {
+  return type === "CORRECT" ? (detail?.of ?? reqId) : reqId;
 }
 
 async function entriesUndoing(db: Database, entries: Entry[]): Promise<Entry[]> {
@@ -72,9 +78,11 @@ async function entriesFollowing(
   key: string,
 ): Promise<Entry[]> {
   const leads = [
-    ...entries.filter(
-      ({ pending, detail, orderNo }) => orderNo !== key && (pending || detail?.wholeOrder !== undefined),
-    ),
+    ...entries
+      .filter(
+        ({ pending, detail, orderNo }) => orderNo !== key && (pending || detail?.wholeOrder !== undefined),
+      )
+      .map((lead) => ({ ...lead, reqId: originOf(lead) })),
     ...[
       ...keys.filter(({ kind }) => kind === "refused"),
       ...tasks.filter(({ status }) => status === "cancelled"),

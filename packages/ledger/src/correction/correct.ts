@@ -29,7 +29,7 @@ export interface Corrector {
 export interface CorrectionResult extends CorrectionTotals {
   /** Its number. Absent in a dry run. */
   correction?: number;
-  /** The earns of that time. */
+  /** The earns of that time, but for those of closed accounts. */
   judged: number;
 }
 
@@ -48,14 +48,17 @@ export async function correctEarns(
   const rules = withBudgetsOf((await rulesInForce(db)).rules, parseDraft(source));
   let version = UNRECORDED;
   if (!dryRun) {
-    await db.transaction((tx) => judgeAgain(tx, corrector, request, rules));
+    const { declined } = await db.transaction((tx) => judgeAgain(tx, corrector, request, rules));
+    assertAllDecided(declined);
     // From here on the file decides late events. So the earns are read once more, and then none is missed.
     version = await recordCorrection(db, request, clock());
   }
 
   return db.transaction(async (tx) => {
     await openStage(tx);
-    const { judged, staged } = await judgeAgain(tx, corrector, request, rules, version);
+    const { judged, declined, staged } = await judgeAgain(tx, corrector, request, rules, version);
+    // In a real run, an earn that is declined only now came since the check. It keeps what it has.
+    if (dryRun) assertAllDecided(declined);
     const totals = new Totals();
     let done = 0;
     for await (const users of stagedUsers(tx)) {
@@ -73,40 +76,36 @@ export async function correctEarns(
   });
 }
 
-/** With a `version`, it stages the earns that differ. */
+/** With a `version`, it stages the earns that differ, as judged under that. */
 async function judgeAgain(
   tx: Sql,
   { db, zone, onProgress }: Corrector,
   { start, end, userId }: CorrectedSpan,
   rules: Rules,
   version?: number,
-): Promise<{ judged: number; staged: number }> {
+): Promise<{ judged: number; declined?: number; staged: number }> {
   const differing: StagedEarn[] = [];
   let staged = 0;
-  const { events, declined } = await replayIn(
-    tx,
-    rulesCacheOf(db),
-    rules,
-    { start, end, userId, isNet: true },
-    zone,
-    {
-      onProgress: (progress) => onProgress?.(version === undefined ? "checking" : "judging", progress),
-      onJudged({ userId, seq, detail }, judgement) {
-        if (version !== undefined && !isSameJudgement(detail, judgement))
-          differing.push({ userId, seq, judgement: { ...judgement, rulesVersion: version } });
-      },
-      afterPage() {
-        staged += differing.length;
-        return stageEarns(tx, differing.splice(0));
-      },
+  const span = { start, end, userId, isNet: true, skipsClosed: true };
+  const { events, declined } = await replayIn(tx, rulesCacheOf(db), rules, span, zone, {
+    onProgress: (progress) => onProgress?.(version === undefined ? "checking" : "judging", progress),
+    onJudged({ userId, seq, detail }, judgement) {
+      if (version !== undefined && !isSameJudgement(detail, judgement))
+        differing.push({ userId, seq, judgement: { ...judgement, rulesVersion: version } });
     },
-  );
-  // Once the correction is recorded, such an earn is one that came a moment before. It keeps what it has.
-  if (declined && (version ?? UNRECORDED) === UNRECORDED)
+    afterPage() {
+      staged += differing.length;
+      return stageEarns(tx, differing.splice(0));
+    },
+  });
+  return { judged: events, declined, staged };
+}
+
+function assertAllDecided(declined = 0): void {
+  if (declined > 0)
     throw new Error(
       `nothing was changed: the file cannot decide ${declined} of those earns. It lacks their pay method or action, or gives them too many points`,
     );
-  return { judged: events, staged };
 }
 
 /** Together, and then one at a time those that are locked, or too long to share a transaction. */

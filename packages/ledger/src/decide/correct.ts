@@ -6,7 +6,7 @@ import type { Account, Draft } from "./account.js";
 import { asCorrected, judgedAs } from "./corrected.js";
 import { count, stands } from "./counting.js";
 import { changeCredits, type Share, sharesOf } from "./credit.js";
-import type { Detail, Entry, Refunded } from "./facts.js";
+import type { Detail, Entry, Part, Refunded } from "./facts.js";
 import type { Reading } from "./needs.js";
 import type { Outcome } from "./posting.js";
 import { keptByAmount, less, NOTHING, refundedBy, total } from "./refunds/kept.js";
@@ -92,14 +92,15 @@ function* correctOne(
 ): Reading<Draft | undefined> {
   const { set, account, circumstances } = turn;
   const stored = yield* set.entryAt(account, seq);
-  const [earn, refunds] = asCorrected(stored, yield* set.followersOf(account, stored));
+  const followers = yield* set.followersOf(account, stored);
+  const [earn, refunds] = asCorrected(stored, followers);
   const version = earn.detail?.rulesVersion as number;
   // A later correction has a lower version, and stands.
   if (version < judgement.rulesVersion || isSameJudgement(earn.detail, judgement)) return undefined;
 
   const had = keptOf(earn, refunds, yield* set.rules(version), circumstances.calendar);
   const corrected = judgedAs(stored, judgement);
-  const refunded = refundedAnew(corrected, refundedBy(refunds) ?? NOTHING, rules, circumstances.calendar);
+  const refunded = refundedAnew(corrected, askedBy(followers), rules, circumstances.calendar);
   const changes: Share[] = [
     ...sharesOf(earn).map((share, place) => ({ ...share, points: 0 - (had[place] as number) })),
     ...sharesOf(corrected).map((share, place) => ({ ...share, points: refunded.kept[place] as number })),
@@ -130,6 +131,17 @@ function* correctOne(
   };
   const own = { reqId: null, terms: "{}", eventTime: circumstances.now, orderNo: earn.orderNo, refSeq: seq };
   return { ...own, type: "CORRECT", point, pending, actor, note, detail };
+}
+
+/** What an earn's refunds asked for. Their totals may say less: a correction cuts `points` to what there is, and 0.1 kept no `allAt`. */
+function askedBy(followers: Entry[]): Refunded {
+  const { amount, points, allAt } = refundedBy(followers) ?? NOTHING;
+  const partOf = ({ terms }: Entry): Part => JSON.parse(terms);
+  return {
+    amount,
+    points: Math.max(points, total(followers.map((follower) => partOf(follower).point ?? 0))),
+    allAt: allAt ?? followers.find((follower) => partOf(follower).all)?.eventTime,
+  };
 }
 
 /** Refunds that name more points than the corrected earn has take what there is: their sender would have named fewer. */

@@ -15,7 +15,9 @@ export function stopByStatus(turn: Turn<UserEvent>): Outcome | undefined {
     const cause = { kind: status, userId };
     return turn.isCheckout ? refuseCheckout(turn, cause) : declined("refused", cause);
   }
-  return status === "closed" ? applied(record(turn, 0, { afterClosing: true })) : undefined;
+  if (status === "frozen") return undefined;
+  const of = "refReqId" in turn.event ? turn.event.refReqId : undefined;
+  return applied(record(turn, 0, { afterClosing: true, of }));
 }
 
 /** It leaves only its reqId, by which its sender's copy gets a receipt. So it is not even scheduled. */

@@ -73,6 +73,9 @@ const IS_SETTLED = `create_time < $1::timestamptz AND refunds IS NULL AND strpos
 /** Other users' entries matter to one user's only under a contested budget. */
 const MATTERS = "($3::text IS NULL OR user_id = $3 OR cardinality($6::text[]) > 0)";
 
+const CLOSED_AND_SKIPPED = `SELECT user_id FROM points_change_record
+  WHERE $11::boolean AND type = 'CLOSE' AND create_time >= $1::timestamptz`;
+
 // The rows of `stream` are in the order of (place, seq) for each user. `written` orders them among other users'.
 const STREAM = `
   WITH entries AS NOT MATERIALIZED (
@@ -94,7 +97,8 @@ const STREAM = `
     SELECT *, ($7::timestamptz[])[width_bucket(event_time, $7::timestamptz[])] AS boundary
     FROM earns WHERE ${IS_SETTLED}
   ), stream (kind, user_id, place, seq, written, type, point, event_time, terms, detail, judgement, refunds, is_judged) AS (
-    SELECT 'earn', user_id, seq, seq, create_time, type, point, event_time, terms, detail - 'skipped', judgement, refunds, ${IS_IN_SPAN}
+    SELECT 'earn', user_id, seq, seq, create_time, type, point, event_time, terms, detail - 'skipped', judgement, refunds,
+           ${IS_IN_SPAN} AND user_id NOT IN (${CLOSED_AND_SKIPPED})
     FROM earns WHERE NOT (${IS_SETTLED})
     UNION ALL
     SELECT 'refund', user_id, seq, seq, create_time, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
@@ -128,6 +132,7 @@ export async function* pagesOfPast(tx: Sql, plan: Plan, { lastWritten }: Census)
     plan.limited,
     plan.readsFirst,
     new Date(plan.since),
+    plan.skipsClosed ?? false,
   ]);
   for (;;) {
     const rows = await tx.query<PastRow>(`FETCH ${ROWS_PER_PAGE} FROM past`);

@@ -11,6 +11,8 @@ type EarningType = Earning["type"];
 export interface Span extends CorrectedSpan {
   /** A refund frees room under a limit for all that follows its earn, and not only for what follows the refund. */
   isNet?: boolean;
+  /** The earns of a closed account count as they were awarded, as they go on doing towards a budget. */
+  skipsClosed?: boolean;
 }
 
 export interface Plan extends Span {
