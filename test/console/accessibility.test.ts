@@ -58,6 +58,7 @@ test.each(READERS)(
     );
     await consume(site, [{ type: "DEDUCT", reqId: "d", userId: "u", point: 9_000 }, "not JSON"]);
     await api.post("failures/discard", { ids: [2, 3], note: "tests" });
+    await api.post("failures/undo", { discardId: 1, ids: [2] });
     await api.post("events", { type: "ADJUST", reqId: "j", userId: "u", point: 5, note: "goodwill" });
 
     const page = await open(url, "", reader);

@@ -60,7 +60,7 @@ function aspectsOf({ on: type }: Rule, all: Conditions[], file: Rules, since: st
     { partOf: only("action"), tries: events("action", file.actions ?? [""]) },
     {
       partOf: only("stationId"),
-      tries: events("stationId", ["", ...all.flatMap(({ stationId }) => stationId ?? [])]),
+      tries: events("stationId", oneOfEachKind(all.map(({ stationId = [] }) => stationId))),
     },
     {
       partOf: only("minAmount"),
@@ -77,8 +77,17 @@ function aspectsOf({ on: type }: Rule, all: Conditions[], file: Rules, since: st
       },
       tries: events(
         "attributes",
-        ["", ...all.flatMap((conditions) => valuesOf(name, conditions))].map((value) => ({ [name]: value })),
+        oneOfEachKind(all.map((conditions) => valuesOf(name, conditions))).map((value) => ({
+          [name]: value,
+        })),
       ),
     })),
   ];
+}
+
+/** Names that are in just the same lists fare alike, and a list may have thousands. The empty name is in none. */
+function oneOfEachKind(lists: string[][]): string[] {
+  const sets = lists.map((list) => new Set(list));
+  const kinds = new Map(["", ...lists.flat()].map((name) => [sets.map((set) => set.has(name)).join(), name]));
+  return [...kinds.values()];
 }

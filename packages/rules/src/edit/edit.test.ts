@@ -75,6 +75,14 @@ test.each([
     "deep indents",
     "---\npayMethods: [CARD, BALANCE]\nrules:\n    -   name: v\n        on: VERIFY\n        earn: { points: 1 }\n        # end",
   ],
+  [
+    "an explicit key",
+    "payMethods: [CARD, BALANCE]\n? rules\n: - { name: v, on: VERIFY, earn: { points: 1 } }\n...",
+  ],
+  [
+    "rules over several lines",
+    "payMethods: [CARD, BALANCE]\nrules: &all # one\n  - # two\n    name: >-\n      v\n    on: VERIFY\n    earn: {\n      points: 1 # three\n    }\n\n\n# four\n  -\n    { name: charging, on: CHARGING,\n      earn: { points: 1 } }  # five\n",
+  ],
   ["the example", EXAMPLE],
 ])("every recipe can be added to a file with %s, and every rule taken out again", (_, source) => {
   const all = RECIPE_NAMES.reduce((file, recipe) => add(file, recipe), source);
@@ -104,6 +112,16 @@ test("a recipe waits and expires as its base does, and takes a name that has nev
   ]);
 });
 
+test("a rule that is removed takes its own comment along, and leaves a heading", () => {
+  const source = EXAMPLE.replace(
+    "  - name: check-in",
+    "  # Actions\n\n  # asked for by the app's team\n  - name: check-in",
+  );
+  expect(remove(source, "check-in")).toBe(
+    remove(EXAMPLE, "check-in").replace("  - name: review", "  # Actions\n\n  - name: review"),
+  );
+});
+
 const ALIASED = `payMethods: [CARD]
 rules:
   - &a { name: a, on: CHARGING, when: { stationId: &depots [D1] }, earn: { points: 1 }, dailyCap: 5 } # first
@@ -123,12 +141,17 @@ test("an alias stays until a change would reach another rule through it", () => 
   expect(parseDraft(set(ALIASED, "c", "dailyCap", "")).rules).toEqual([a, b, { ...c, dailyCap: undefined }]);
 });
 
-test.each(["rules: [", "", "rules: 5", "rules: [5]", "rules: [*a]", "rules: &a [{ b: *a }]"])(
-  "%j has no forms",
-  (source) => {
-    expect(valuesOf(source)).toBeUndefined();
-  },
-);
+test.each([
+  "rules: [",
+  "",
+  "rules: 5",
+  "rules: [5]",
+  "rules: [*a]",
+  "a: &a [{}]\nrules: *a",
+  "rules: &a [{ b: *a }]",
+])("%j has no forms", (source) => {
+  expect(valuesOf(source)).toBeUndefined();
+});
 
 const merged = (mine, theirs, choices) => merge({ base: EXAMPLE, mine, theirs }, choices && new Map(choices));
 

@@ -1,5 +1,6 @@
+import { isSeq } from "yaml";
 import { documentOf, withoutAliases } from "./documents.js";
-import { join, sectionOf, split, withLists, withRule } from "./sections.js";
+import { join, keepingHeadings, sectionOf, split, withLists, withRule } from "./sections.js";
 import { type FileValues, isMapping, isSame, listAt, valueAt } from "./values.js";
 
 /** Undefined unless it is YAML with a list of rules. Any other mistake can be shown, and mended, in a form. */
@@ -11,6 +12,7 @@ export function valuesOf(source: string): FileValues | undefined {
     const file = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MOST_ALIAS_USES })));
     const rules = valueAt(file, "rules") || [];
     if (!isMapping(file) || !Array.isArray(rules) || !rules.every(isMapping)) return undefined;
+    if (rules.length > 0 && !isSeq(document.get("rules"))) return undefined;
     return { payMethods: listAt(file, "payMethods"), actions: listAt(file, "actions"), rules };
   } catch {
     return undefined;
@@ -28,7 +30,9 @@ export function editFile(source: string, change: (file: FileValues) => FileValue
   const was = valuesOf(source) as FileValues;
   const is = change(was);
   return writtenAs(is, [source], ([text = ""]) => {
-    const sections = split(text);
+    const removed =
+      is.rules.length < was.rules.length ? was.rules.map((rule) => !is.rules.includes(rule)) : [];
+    const sections = keepingHeadings(split(text), removed);
     const isSpaced = sections.rules.length === 1 || sections.rules.at(-1)?.lead.startsWith("\n");
     const rules = is.rules.map((rule, place) => {
       const [untouched, section] = [sections.rules[was.rules.indexOf(rule)], sections.rules[place]];

@@ -25,7 +25,9 @@ export function split(source: string): Sections {
   const text = source.endsWith("\n") ? source : `${source}\n`;
   const document = documentOf(text);
   const list = rulesOf(document);
-  if (!isSeq(list) || list.flow) return splitAsBlock(document);
+  const before = text.slice(0, list?.range?.[0]);
+  if (!isSeq(list) || list.flow || before.slice(before.lastIndexOf("\n") + 1).trim())
+    return splitAsBlock(document);
 
   const lines = text.split(/(?<=\n)/);
   let [line, lineEnd] = [0, (lines[0] as string).length];
@@ -83,6 +85,17 @@ const STAND_IN: Section = { lead: "", body: "- {}\n" };
 function shifted(text: string, columns: number): string {
   if (columns >= 0) return text.replace(/^(?=.)/gm, " ".repeat(columns));
   return text.replace(new RegExp(`^ {1,${-columns}}`, "gm"), "");
+}
+
+/** A comment that an empty line parts from a rule is not about that rule alone, so it moves on if the rule is to be removed. */
+export function keepingHeadings(sections: Sections, isRemoved: boolean[]): Sections {
+  let kept = "";
+  const rules = sections.rules.map(({ lead, body }, place) => {
+    const whole = kept + (kept ? lead.replace(/^\n/, "") : lead);
+    kept = (isRemoved[place] && /^.*#[^\n]*\n *\n/s.exec(whole)?.[0]) || "";
+    return { lead: whole, body };
+  });
+  return { ...sections, rules, tail: kept + sections.tail };
 }
 
 export function withRule({ lead, body }: Section, was: Mapping, is: Mapping): Section {

@@ -18,8 +18,11 @@ interface Props extends Labelled {
 /** A list as people type or paste it. A space parts two names only if both are known, since a name may have one. */
 export function namesIn(typed: string, known: readonly string[] = []): string[] {
   const plain = (text: string): string => text.normalize("NFKC").toLowerCase();
-  const knownAs = (name: string): string | undefined =>
-    known.includes(name) ? name : known.find((other) => plain(other) === plain(name));
+  const spellings = new Map([
+    ...known.map((name) => [plain(name), name] as const),
+    ...known.map((name) => [name, name] as const),
+  ]);
+  const knownAs = (name: string): string | undefined => spellings.get(name) ?? spellings.get(plain(name));
   const halfWidth = (name: string): string =>
     name.replace(/[０-９Ａ-Ｚａ-ｚ－＿]/g, (wide) => wide.normalize("NFKC"));
   return typed
