@@ -78,6 +78,7 @@ test("a message that is HTML stays text, fails again when replayed, and can be d
   await page.getByRole("link", { name: "Failure 1" }).click();
   await shows(page, [message, 'not "<i>ADD</i>"']);
   await page.getByRole("link", { name: html }).first().click();
+  await page.getByRole("link", { name: "Open that user" }).click();
   await shows(page, [`Note${html}`, "Invalid message"]);
   expect(await page.locator("main :is(img, script, i)").count()).toBe(0);
 

@@ -71,7 +71,11 @@ test("an action touches only what its preview showed, and reports the rows that 
     leftAlone: 2,
     repeated: true,
   });
-  expect(await post("discard", { all: true, throughId: preview.throughId })).toMatchObject({ rows: 0 });
+  expect(await post("discard", { all: true, throughId: preview.throughId })).toMatchObject({
+    id: 2,
+    repeated: true,
+  });
+  expect(await statuses()).toEqual([2, 0, 2, 3, 2]);
   site.context.jump(25 * 3_600_000);
   expect(await post("discard", confirm)).toMatchObject({ code: "no_preview" });
   await expect(site.db.query("DELETE FROM retry_action_row")).rejects.toMatchObject({
