@@ -66,7 +66,8 @@ export const actionRoutes: Routes = async (app, { parts }) => {
       const taken = await act();
       return (taken.rows === 0 && (await earlier())) || taken;
     } catch (error) {
-      return (error instanceof ApiError && (await earlier())) || Promise.reject(error);
+      const isRefusal = error instanceof ApiError && error.code !== "no_preview";
+      return (isRefusal && (await earlier())) || Promise.reject(error);
     }
   }
 
