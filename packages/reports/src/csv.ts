@@ -1,22 +1,16 @@
 // CSV that Excel opens.
+import { stringify } from "csv-stringify/sync";
 
 /** Without it Excel reads a file in the system's code page, which garbles Chinese. */
 export const BYTE_ORDER_MARK = "\uFEFF";
 
-const FORMULA = /^[=+\-@\t\r＝＋－＠]/;
-/** Where Excel splits on semicolons or tabs, what follows one would begin a cell, and could be a formula. */
-const NEEDS_QUOTES = /[",;\t\r\n]/;
-
-/** Not by a library, which took a third of an export's time. */
 export function csvLines(rows: unknown[][]): string {
-  return rows.map((row) => `${row.map(spelled).join(",")}\r\n`).join("");
-}
-
-function spelled(cell: unknown): unknown {
-  if (!cell || typeof cell === "number") return cell;
-  const text = typeof cell === "string" ? cell : JSON.stringify(cell);
-  const safe = FORMULA.test(text) ? `'${text}` : text;
-  return NEEDS_QUOTES.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+  return stringify(rows, {
+    record_delimiter: "windows",
+    escape_formulas: true,
+    // Where Excel splits on semicolons or tabs, what follows one would begin a cell, and could be a formula.
+    quoted_match: /[;\t\r\n]/,
+  });
 }
 
 /** Excel shows these as they are. */
