@@ -1,16 +1,23 @@
 -- Hands a ledger's balances and reqIds back to an older system on MySQL: see docs/taking-over.md.
--- Run it while neither system consumes, in the folder that holds the two exports. Until one does, it is safe to run again.
+-- Run it while neither system consumes, in the folder that holds the three exports. Until one does, it is safe to run again.
 SET @add = 1, @deduct = 2, @zone = '+08:00';
 SET SESSION sql_mode = 'STRICT_ALL_TABLES';
 
 -- LOAD DATA LOCAL cuts a value to fit and only warns, so it fills plain text, and the strict INSERTs convert.
 CREATE TEMPORARY TABLE balance_line (line longtext) CHARACTER SET utf8mb4;
 CREATE TEMPORARY TABLE entry_line (line longtext) CHARACTER SET utf8mb4;
+CREATE TEMPORARY TABLE delayed_line (line longtext) CHARACTER SET utf8mb4;
 LOAD DATA LOCAL INFILE 'balances.jsonl' INTO TABLE balance_line CHARACTER SET utf8mb4 FIELDS ESCAPED BY '';
 LOAD DATA LOCAL INFILE 'entries.jsonl' INTO TABLE entry_line CHARACTER SET utf8mb4 FIELDS ESCAPED BY '';
+LOAD DATA LOCAL INFILE 'delayed.jsonl' INTO TABLE delayed_line CHARACTER SET utf8mb4 FIELDS ESCAPED BY '';
+
+-- The older system has no delays, so this stops while a delayed event would be left behind.
+CREATE TEMPORARY TABLE left_behind (events int, CONSTRAINT delayed_events_would_be_lost CHECK (events = 0));
+INSERT INTO left_behind SELECT COUNT(*) FROM delayed_line;
 
 -- The older system has one figure for a user, so held and pending points become usable.
-CREATE TEMPORARY TABLE ledger_user SELECT id, point FROM charge_user LIMIT 0;
+-- The key refuses two ids that are one number, such as 7 and 007.
+CREATE TEMPORARY TABLE ledger_user (PRIMARY KEY (id)) SELECT id, point FROM charge_user LIMIT 0;
 INSERT INTO ledger_user
 SELECT JSON_VALUE(line, '$.userId'),
        JSON_VALUE(line, '$.balance') + JSON_VALUE(line, '$.held') + JSON_VALUE(line, '$.pending')

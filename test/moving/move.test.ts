@@ -6,7 +6,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { ownServer } from "@points-ledger/test-kit/own-servers";
 import { runPoints } from "@points-ledger/test-kit/points-process";
-import { rabbitOf } from "@points-ledger/test-kit/rabbit";
+import { bytesOf, rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { mailOf, processOf } from "@points-ledger/test-kit/roles";
 import { startMariaDb } from "@points-ledger/test-kit/servers";
 import { mySqlService } from "@points-ledger/test-kit/services";
@@ -153,13 +153,22 @@ test("no event is lost or applied twice, in either system", { timeout: 300_000 }
     .toMatchObject({ balance: 200, held: 300, pending: 70 });
   await expect.poll(site.retryRows).toMatchObject([{ req_id: "too-much", reason: "waiting" }]);
 
+  const birthday = {
+    reqId: "birthday",
+    userId: NEVER_SET,
+    type: ADD,
+    point: 88,
+    deliverAt: "2099-01-01T00:00:00.000Z",
+  };
+  // Past the queue, where the kill could leave it unacknowledged for the older consumer.
+  await (await site.openIntake()).submit({ via: "queue", bytes: bytesOf(birthday) });
+
   await roles.stop("SIGKILL");
-  const [balances, entries] = await Promise.all([
-    points("export balances --json"),
-    points("export entries --json"),
-  ]);
-  const files = { "balances.jsonl": balances, "entries.jsonl": entries };
-  for (const _ of ["once", "and again"]) {
+  const [balances, entries, delayed] = await Promise.all(
+    ["balances", "entries", "delayed"].map((of) => points(`export ${of} --json`)),
+  );
+  async function handOver(changed) {
+    const files = { "balances.jsonl": balances, "entries.jsonl": entries, "delayed.jsonl": "", ...changed };
     const infileStreamFactory = (name) => Readable.from([Buffer.from(files[name])]);
     const client = await mysql.createConnection({
       uri: older.url,
@@ -168,6 +177,16 @@ test("no event is lost or applied twice, in either system", { timeout: 300_000 }
     });
     await client.query(read("examples/going-back.sql")).finally(() => client.end());
   }
+  const { message, ...listed } = JSON.parse(delayed);
+  expect([listed, JSON.parse(message)]).toEqual([
+    { reqId: "birthday", type: "ADD", userId: String(NEVER_SET), deliverAt: birthday.deliverAt },
+    birthday,
+  ]);
+  await expect(handOver({ "delayed.jsonl": delayed })).rejects.toThrow("delayed_events_would_be_lost");
+  const lookAlike = JSON.stringify({ userId: `00${NEVER_SET}`, balance: 1, held: 0, pending: 0 });
+  await expect(handOver({ "balances.jsonl": balances + lookAlike })).rejects.toThrow("Duplicate entry");
+  expect(await isInOlder("in-shadow")).toBe(false);
+  for (const _ of ["once", "and again"]) await handOver({});
   expect(await differing()).toEqual([]);
   stopOlder = await startOlder();
   await points("failures replay --all");

@@ -94,6 +94,26 @@ test("import checks every line first, and a second run changes nothing", async (
   expect([await site.balance("1"), await site.balance("2")]).toEqual([70, -5]);
 });
 
+test("import exits 1 if a balance of an earlier file has counted an event twice, and trace shows old history", async () => {
+  const { site, points } = await commandLine();
+  const intake = await site.openIntake();
+  const event = { type: "ADD", reqId: "early", userId: "u", point: 10 };
+  await intake.submit({ via: "queue", bytes: Buffer.from(JSON.stringify(event)) });
+  await points("import -", jsonLines({ userId: "u", balance: 30 }));
+  const line = (reqId, point) => ({ ...event, reqId, point, occurredAt: "2020-01-01" });
+  expect(
+    await points("import -", jsonLines(line("early", 10), line("old", 7), line("old", 7), line("old:1", 6))),
+  ).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/reqId early to user u, for 10 points\n.*counted twice/),
+  });
+  const { users, timeline } = JSON.parse((await points("trace old --json")).stdout);
+  expect(users).toMatchObject([{ userId: "u" }]);
+  expect(timeline.filter(({ userId }) => userId === "u").map((item) => JSON.stringify(item))).toEqual(
+    Array(2).fill(expect.stringContaining("the older system gave 7 under reqId old")),
+  );
+});
+
 test("balance, history and trace, with users' text kept as text", async () => {
   const note = "\u001b]0;title\u0007\u009b2J\u202e";
   const { points, json } = await commandLine(

@@ -1,4 +1,4 @@
-// Entries, balances or expiry dates as of one moment, a page at a time.
+// Entries, balances, expiry dates or delayed events as of one moment, a page at a time.
 import {
   EXPORTED_ENTRIES,
   EXPORTED_FIELDS,
@@ -6,6 +6,7 @@ import {
   type ExportedExpiry,
   everyBalance,
   everyExpiry,
+  isoTime,
 } from "@points-ledger/ledger";
 import { type Database, pagesOf, type Sql } from "@points-ledger/postgres";
 import { addDays } from "@points-ledger/rules";
@@ -24,7 +25,11 @@ export const EXPORT_COLUMNS = {
     "seq",
   ] satisfies (keyof ExportedBalance)[],
   expiries: ["userId", "points", "expiresAt"] satisfies (keyof ExportedExpiry)[],
+  delayed: ["reqId", "type", "userId", "deliverAt", "message"],
 };
+
+const DELAYED = `SELECT req_id AS "reqId", type, user_id AS "userId", ${isoTime("deliver_at")} AS "deliverAt", content AS message
+  FROM scheduled_task WHERE status = 'pending' ORDER BY deliver_at`;
 
 export interface ExportQuery {
   of: keyof typeof EXPORT_COLUMNS;
@@ -52,6 +57,7 @@ async function pagesFor(
   now: number,
 ): Promise<AsyncIterable<object[]>> {
   if (of === "balances") return everyBalance(tx, now);
+  if (of === "delayed") return pagesOf(tx, DELAYED);
   // Entries go by the days of the reports, which keep their ends when TIME_ZONE changes.
   const stored = of === "entries" ? await storedDays(tx, "ORDER BY point_day.day") : [];
   const days = new OpenDays(zone, undefined, stored);

@@ -21,7 +21,7 @@ const narrowing = someDays.safeExtend({ type: entryTypes.optional(), actor: z.st
 export function addExport(program: Command): void {
   const group = program
     .command("export")
-    .description("print entries, balances or expiry dates, as of one moment");
+    .description("print entries, balances, expiry dates or delayed events, as of one moment");
   const add = (of: ExportQuery["of"], description: string): Command =>
     group
       .command(of)
@@ -39,6 +39,7 @@ export function addExport(program: Command): void {
   add("expiries", "each user's points that will expire, by date")
     .option("--from <day>", "only points whose last valid day is this one or later")
     .option("--to <day>", "only points whose last valid day is this one or earlier");
+  add("delayed", "the delayed events and timers that are still to come");
 }
 
 async function printExport(

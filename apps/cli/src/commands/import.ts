@@ -1,4 +1,5 @@
 import { createTakeoverDecoder, type Dialect } from "@points-ledger/events";
+import { readShadow } from "@points-ledger/health";
 import {
   type Known,
   Ledger,
@@ -17,7 +18,7 @@ import { actorOption, settingsOf, withDatabase } from "../invocation.js";
 import { plural, print, printTable } from "../print.js";
 import { showProgress } from "../progress.js";
 
-const MOST_CONFLICTS_SHOWN = 20;
+const MOST_SHOWN = 20;
 
 const TOTALS = {
   lasting: "balances that never expire",
@@ -53,6 +54,7 @@ async function importFile(
 ): Promise<void> {
   const { AMQP_CHANGES_EXCHANGE } = settingsOf(command, ["AMQP_CHANGES_EXCHANGE"]);
   await withDatabase(command, ["retry", "ledger"], async (db, clock, dialect) => {
+    const isShadow = (await readShadow(db)) !== undefined;
     const faults = new Faults();
     const totals: Totals = new Map();
     const pages = readFile(file, options, takeoverLines(dialect, totals, clock()), faults);
@@ -60,11 +62,11 @@ async function importFile(
       const lines = [...totals.values()].reduce((sum, total) => sum + total.lines, 0);
       const progress = showProgress("comparing with each other and the ledger: lines");
       progress(lines);
-      const known = await staged.check((fault) => faults.add(fault)).finally(() => progress());
+      const known = await staged.check((fault) => faults.add(fault), isShadow).finally(() => progress());
       faults.throwIfAny();
       printTotals(totals, known);
       if (options.dryRun) return print("The file has no faults. Nothing was written.");
-      await write(staged, lines, {
+      await write(staged, lines - (totals.get("reqIds")?.lines ?? 0), {
         db,
         clock,
         actor: options.by,
@@ -111,28 +113,37 @@ function printTotals(totals: Totals, known: Known): void {
 }
 
 async function write(staged: StagedImport, lines: number, writer: Writer): Promise<void> {
-  const progress = showProgress("imported", lines);
+  const [recording, progress] = [showProgress("recorded reqIds:"), showProgress("imported", lines)];
   const total = { lines: 0, users: 0, points: 0, paid: 0, history: 0, reqIds: 0 };
   const conflicts: number[] = [];
   try {
     for await (const page of staged.write(writer)) {
       for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += page[name];
-      conflicts.push(...page.conflicts.slice(0, MOST_CONFLICTS_SHOWN - conflicts.length));
-      progress(total.lines);
+      conflicts.push(...page.conflicts.slice(0, MOST_SHOWN - conflicts.length));
+      if (total.lines === 0) recording(total.reqIds);
+      else progress(total.lines);
     }
   } catch (error) {
     throw new Error(
       `${describeError(error)}\nrun it again with the whole file: what was imported will not count twice`,
     );
   } finally {
+    recording();
     progress();
   }
   print(`Imported ${describe(total)}, with ${plural(total.points, "point")} in the balances.`);
-  if (conflicts.length > 0)
-    throw new Error(
-      `left out, because the ledger took something else under their keys meanwhile: lines ${conflicts.join(", ")}\n` +
-        "run it again to see what",
+  const problems = await staged.countedTwice(MOST_SHOWN);
+  if (problems.length > 0)
+    problems.push(
+      "the older system applied those too, and the balances came afterwards: if they hold those points, these have counted twice. " +
+        "Begin again with a new database, or correct each user with an ADJUST",
     );
+  if (conflicts.length > 0)
+    problems.push(
+      `left out, because the ledger took something else under their keys meanwhile: lines ${conflicts.join(", ")}`,
+      "run it again to see what",
+    );
+  if (problems.length > 0) throw new Error(problems.join("\n"));
 }
 
 function describe({ users, paid, history, reqIds }: Known): string {

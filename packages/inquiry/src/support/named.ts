@@ -8,7 +8,7 @@ import {
 } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { readRows, retryMessage } from "@points-ledger/retry";
-import { and, asc, eq, gt, inArray, or, sql } from "drizzle-orm";
+import { and, asc, eq, gt, inArray, lt, or, sql } from "drizzle-orm";
 import type { Entry } from "../history.js";
 import { askedIn } from "./asked.js";
 import { MOST_READ, merged, type Records, readEntries, readKeys, readTasks } from "./records.js";
@@ -34,11 +34,12 @@ export async function recordsNamed(db: Database, key: string): Promise<Records> 
     ...keys.flatMap(({ kind, detail }) => (kind === "repeat" && detail ? detail : [])),
     ...waiting.map(({ reqId }) => reqId),
   ];
-  const [entries, tasks, rows] = await Promise.all([
+  const [entries, history, tasks, rows] = await Promise.all([
     readEntries(
       db,
       or(inArray(entry.reqId, reqIds), eq(entry.orderNo, key), eq(entry.businessKey, `INVITE:${key}`)),
     ),
+    keys.some(({ kind }) => kind === "imported") ? historyLinesOf(db, key) : [],
     readTasks(db, or(inArray(scheduledTask.reqId, reqIds), eq(scheduledTask.orderNo, key))),
     readRows(db, or(inArray(retryMessage.reqId, reqIds), eq(retryMessage.orderNo, key)), MOST_READ),
   ]);
@@ -48,6 +49,7 @@ export async function recordsNamed(db: Database, key: string): Promise<Records> 
   // A hold leads to its capture, and that to the capture's refunds.
   const applied = merged(
     named,
+    { entries: history },
     { entries: undoing },
     { entries: await entriesUndoing(db, undoing) },
     { entries: await entriesFollowing(db, merged(named, { entries: corrections }), key) },
@@ -58,6 +60,15 @@ export async function recordsNamed(db: Database, key: string): Promise<Records> 
 /** The reqId by which later entries name this one's points. Those of a correction are its earn's. */
 export function originOf({ type, reqId, detail }: Entry): string {
   return type === "CORRECT" ? (detail?.of ?? reqId) : reqId;
+}
+
+/** The reqId of an imported line of history begins with the older system's own. */
+function historyLinesOf(db: Database, reqId: string): Promise<Entry[]> {
+  const [after, before] = [`HISTORY:${reqId}:`, `HISTORY:${reqId};`];
+  return readEntries(
+    db,
+    and(gt(entry.reqId, after), lt(entry.reqId, before), sql`${entry.detail} ->> 'of' = ${reqId}`),
+  );
 }
 
 async function entriesUndoing(db: Database, entries: Entry[]): Promise<Entry[]> {

@@ -6,8 +6,8 @@ import type { WorkingSet } from "./working-set.js";
 export interface HistoryLine {
   /** The entry's reqId, which is the same whenever the line is imported. */
   key: string;
-  /** How many equal lines the file has up to this one. */
-  nth: number;
+  /** Of the user's lines in the file that have its reqId. */
+  isFirst: boolean;
   userId: string;
   /** Signed. */
   points: number;
@@ -20,12 +20,12 @@ export interface HistoryLine {
 }
 
 export function recordHistory(set: WorkingSet, line: HistoryLine, now: number, actor?: string): Outcome {
-  const { key, nth, userId, points, time, reqId, orderNo, note, statementTitle } = line;
+  const { key, isFirst, userId, points, time, reqId, orderNo, note, statementTitle } = line;
   const account = set.account(userId);
   // Nothing may be stored of an erased user.
   if (set.entry(key) || account.marks?.erased) return { outcome: "duplicate", firstReqId: key };
   // The statement has it already, as a paid order or as an event that the ledger applied.
-  if (reqId !== undefined && nth === 1 && set.entry(reqId)?.userId === userId)
+  if (reqId !== undefined && isFirst && set.entry(reqId)?.userId === userId)
     return { outcome: "duplicate", firstReqId: reqId };
   const detail = { imported: points, of: reqId, statementTitle };
   const eventTime = Math.min(time, now);

@@ -2,6 +2,7 @@
 import { describeOther, MAX_POINTS, type Meaning, sameMeaning } from "@points-ledger/events";
 import { pagesOf, type Sql } from "@points-ledger/postgres";
 import { type Opening, termsOf, totalOf } from "../decide/opening.js";
+import { checkNewBalances } from "./overlap.js";
 import { addTo, HISTORY, STAGED, type Staged } from "./staging.js";
 
 /** A user's opening is decided in one transaction. */
@@ -17,13 +18,14 @@ export interface Known {
 type Report = (fault: string) => void;
 
 /** Reports each fault, and returns how much of the file is in the ledger already. */
-export async function checkStaged(tx: Sql, report: Report): Promise<Known> {
+export async function checkStaged(tx: Sql, report: Report, isShadow: boolean): Promise<Known> {
   await tx.query("ANALYZE import_line (type, has_req_id, user_id, req_id, once_key)");
   await checkBalances(tx, report);
   await checkRepeats(tx, "once_key", "type NOT IN ('IMPORT', 'HISTORY')", report);
   await checkRepeats(tx, "req_id", "has_req_id", report);
   const users = await checkKnownUsers(tx, report);
   const paid = await checkKnownOrders(tx, report);
+  await checkNewBalances(tx, isShadow, report);
   const [known] = await tx.query<Pick<Known, "history" | "reqIds">>(
     `SELECT (SELECT count(*) FROM import_line JOIN point_key USING (req_id) WHERE import_line.type IS NULL) AS "reqIds",
             (SELECT count(*) FROM ${HISTORY} JOIN points_change_record AS entry ON entry.req_id = key) AS history`,

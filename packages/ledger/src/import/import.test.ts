@@ -23,22 +23,23 @@ async function takingOver() {
     return found;
   }
   const woken = [];
-  /** Stops after `transactions` of them have been reported. */
-  async function run(lines, transactions = Infinity) {
+  /** Stops after `transactions` of them have been reported. `meanwhile` runs between the check and the write. */
+  async function run(lines, { transactions = Infinity, isShadow = false, meanwhile = () => {} } = {}) {
     async function* pages() {
       yield lines.map((fields, index) => ({ ...decoder.read(fields), line: index + 1 }));
     }
     return withStagedImport(db, pages(), async (staged) => {
       const result = { faults: [], users: 0, paid: 0, history: 0, reqIds: 0, known: {} };
-      result.known = await staged.check((fault) => result.faults.push(fault));
+      result.known = await staged.check((fault) => result.faults.push(fault), isShadow);
       if (result.faults.length > 0) return result;
+      await meanwhile();
       let left = transactions;
       const wake = (_, reqIds) => woken.push(...reqIds);
       for await (const page of staged.write({ db, ledger, clock: () => START, wake })) {
         for (const name of ["users", "paid", "history", "reqIds"]) result[name] += page[name];
         if (--left === 0) break;
       }
-      return result;
+      return { ...result, twice: await staged.countedTwice(20) };
     });
   }
   const balanceAt = async (time, userId = "u") => (await balanceOf(db, userId, time)).balance;
@@ -127,6 +128,7 @@ test("faults within the file and against the ledger are all named", async () => 
       "line 8: user redated was already imported with other expiry dates",
       "line 9: the ledger has point 200, not 1",
       "line 10: the ledger has type ADD, not CHARGING",
+      "line 1: the ledger has itself applied reqId taken to user u, for 1 point,",
     ].map((start) => expect.stringContaining(start)),
   );
 });
@@ -139,9 +141,9 @@ test("an interrupted import runs again to the same result, and its reqIds are du
     dated(2, LATER, `user${index}`),
     { ...paid, userId: `user${index}`, orderNo: `o${index}` },
   ]).flat();
-  await run([{ reqId: "old" }, ...lines], 1);
-  const { users, reqIds, known } = await run([{ reqId: "old" }, ...lines]);
-  expect([users > 0, known.users > 0, known.users + users, reqIds]).toEqual([true, true, 2_800, 1]);
+  await run([...lines, { reqId: "old" }], { transactions: 2 });
+  const { users, known } = await run([...lines, { reqId: "old" }]);
+  expect([users > 0, known.users > 0, known.users + users, known.reqIds]).toEqual([true, true, 2_800, 1]);
   expect(await db.query("SELECT count(*), sum(point)::bigint FROM points_change_record")).toEqual([
     { count: 8_400, sum: 8_400 },
   ]);
@@ -188,6 +190,68 @@ test("a line of history and an event with its reqId count once, whichever comes 
   expect([outcomes, await balanceAt(START)]).toMatchObject([
     [{ outcome: "duplicate" }, { outcome: "duplicate" }],
     1,
+  ]);
+});
+
+test("a reqId that the older system applied twice shows twice, though two files hold it", async () => {
+  const { db, run } = await takingOver();
+  for (const occurredAt of ["2020-12-31", "2021-01-01", "2021-01-01"])
+    await run([line(1, 10, { reqId: "twice", occurredAt })]);
+  expect(await db.query(IMPORTED)).toEqual([{ line: "u 10" }, { line: "u 10" }]);
+});
+
+const EARLY = { type: "ADD", reqId: "early", userId: "u", point: 10 };
+const BALANCE = dated(110, undefined);
+const BY_RULE = "payMethods: [CARD]\nrules:\n  - { name: base, on: CHARGING, earn: { points: 10 } }";
+
+test.each([
+  ["a reqId", EARLY, [], [{ reqId: "early" }]],
+  ["a line of history", EARLY, [], [line(1, 10, { reqId: "early" })]],
+  ["a paid order", { ...order, reqId: "early", payMethod: "CARD" }, [], [paid]],
+  ["an earlier file", EARLY, [{ reqId: "early" }], []],
+])(
+  "a balance is refused if %s shows that it holds what the ledger has applied",
+  async (_, event, earlier, lines) => {
+    const { db, run, post, balanceAt } = await takingOver();
+    await applyRules(db, BY_RULE, { author: "test", now: START });
+    await post(event, { ...EARLY, reqId: "after-the-export", userId: "v" });
+    await run(earlier);
+    const { faults } = await run([dated(5, undefined, "v"), BALANCE, ...lines]);
+    expect(faults).toEqual([
+      expect.stringContaining("line 2: the ledger has itself applied reqId early to user u, for 10 points"),
+    ]);
+    expect(await balanceAt(START)).toBe(10);
+  },
+);
+
+test("a shadow that has applied events takes balances only with the older system's reqIds", async () => {
+  const { run, post, balanceAt } = await takingOver();
+  await post(EARLY);
+  expect((await run([BALANCE], { isShadow: true })).faults).toEqual([
+    expect.stringContaining("no reqIds say"),
+  ]);
+  expect(await run([BALANCE, { reqId: "other" }], { isShadow: true })).toMatchObject({
+    faults: [],
+    twice: [],
+  });
+  expect(await balanceAt(START)).toBe(120);
+});
+
+test("an event that counted twice is named if it is too late to refuse, and one that came after its balance is not", async () => {
+  const { run, post } = await takingOver();
+  const twice = [expect.stringContaining("reqId early to user u, for 10 points")];
+  expect(await run([BALANCE, { reqId: "early" }], { meanwhile: () => post(EARLY) })).toMatchObject({ twice });
+  await post({ ...EARLY, reqId: "later" });
+  expect(await run([BALANCE, { reqId: "later" }])).toMatchObject({ faults: [], twice: [] });
+  expect(await run([{ reqId: "early" }, { reqId: "later" }])).toMatchObject({ faults: [], twice });
+});
+
+test("no balance is written while an event that it holds could still be applied", async () => {
+  const { run, post, balanceAt } = await takingOver();
+  await run([BALANCE, line(1, 10, { reqId: "early" })], { transactions: 1 });
+  expect([(await post(EARLY)).outcomes, await balanceAt(START)]).toMatchObject([
+    [{ outcome: "duplicate" }],
+    0,
   ]);
 });
 

@@ -1,6 +1,7 @@
 // Taking over from an older system: stage the whole file, check it, and only then write it.
 import type { Database } from "@points-ledger/postgres";
 import { checkStaged, type Known } from "./checks.js";
+import { countedTwice } from "./overlap.js";
 import { type NumberedLine, openStaging, stage } from "./staging.js";
 import { type Writer, type Written, writeStaged } from "./write.js";
 
@@ -8,9 +9,11 @@ export type { Known, NumberedLine, Writer, Written };
 
 export interface StagedImport {
   /** Calls `report` with each fault, which may throw to end the search. */
-  check(report: (fault: string) => void): Promise<Known>;
+  check(report: (fault: string) => void, isShadow: boolean): Promise<Known>;
   /** Only for a file with no faults. */
   write(writer: Writer): AsyncGenerator<Written>;
+  /** After `write`: a sentence for each user whose balance was written on top of an event that the file names. */
+  countedTwice(most: number): Promise<string[]>;
 }
 
 /** Nothing of the ledger is written, or locked, but by `write`. */
@@ -30,6 +33,10 @@ export function withStagedImport<T>(
       await new Promise(setImmediate);
     }
     await storing;
-    return work({ check: (report) => checkStaged(tx, report), write: (writer) => writeStaged(tx, writer) });
+    return work({
+      check: (report, isShadow) => checkStaged(tx, report, isShadow),
+      write: (writer) => writeStaged(tx, writer),
+      countedTwice: (most) => countedTwice(tx, most),
+    });
   });
 }

@@ -102,14 +102,14 @@ export function stage(tx: Sql, lines: NumberedLine[]): Promise<unknown> {
 }
 
 /**
- * SQL for the lines of history, each with its `key`. That is made of the user, the points, and the reqId or else the time.
- * Lines that are equal in those are numbered, since the older system did apply each of them. The spelling is stored.
+ * SQL for the lines of history, each with its `key`, which is made of its reqId, user, time and points. Lines that are
+ * equal in those are numbered, since the older system did apply each of them. The spelling is stored.
  */
 export const HISTORY = `(
-  SELECT *, concat_ws(':', 'HISTORY', user_id, points, nth || name) COLLATE "C" AS key FROM (
-    SELECT *, row_number() OVER (PARTITION BY user_id, points, name ORDER BY time, line) AS nth FROM (
-      SELECT *, coalesce(':' || req_id, '@' || ${epochMs("time")}) AS name FROM import_line WHERE type = 'HISTORY') AS named
-  ) AS numbered) AS line`;
+  SELECT *, row_number() OVER (PARTITION BY user_id, req_id ORDER BY time, points, line) = 1 AS "isFirst",
+    concat_ws(':', 'HISTORY', coalesce(req_id, ''), user_id, ${epochMs("time")}, points,
+      row_number() OVER (PARTITION BY user_id, req_id, time, points ORDER BY line)) COLLATE "C" AS key
+  FROM import_line WHERE type = 'HISTORY') AS line`;
 
 /** Adds a balance line to its user's opening. A user's lines come in order of time. */
 export function addTo(opening: Opening, { time, points }: Staged): void {

@@ -23,6 +23,7 @@ export interface Writer {
 
 /** What was new in one transaction. */
 export interface Written {
+  /** Those that are only a reqId are not counted. */
   lines: number;
   users: number;
   points: number;
@@ -40,19 +41,26 @@ interface Item {
 
 /** Many transactions. Each user, order and reqId has its own key, so an import that was interrupted can run again. */
 export async function* writeStaged(staging: Sql, writer: Writer): AsyncGenerator<Written> {
-  const allButHistory = `SELECT ${STAGED} FROM import_line AS line WHERE type IS DISTINCT FROM 'HISTORY'
-    ORDER BY user_id, type <> 'IMPORT', line.time, CASE WHEN type IS NULL THEN req_id END, line`;
-  yield* writePages(wholeUsers(staging, allButHistory), writer);
-  // Afterwards, because a line that is also a paid order is left out.
-  const history = `SELECT ${STAGED}, key, nth FROM ${HISTORY} ORDER BY user_id, line.time, line.line`;
-  yield* writePages(wholeUsers(staging, history), writer);
+  // First, so that no event which a balance holds can be applied after it, should the roles be running.
+  const reqIds = `SELECT req_id AS "reqId" FROM import_line
+    WHERE (type IS NULL OR type = 'HISTORY') AND req_id IS NOT NULL ORDER BY req_id`;
+  yield* writePages(pagesOf<Pick<Staged, "reqId">>(staging, reqIds), (page) => writeReqIds(writer, page));
+  const balancesAndOrders = `SELECT ${STAGED} FROM import_line AS line WHERE type <> 'HISTORY'
+    ORDER BY user_id, type <> 'IMPORT', line.time, line`;
+  // Last, because a line that is also a paid order is left out.
+  const history = `SELECT ${STAGED}, key, "isFirst" FROM ${HISTORY} ORDER BY user_id, line.time, line.line`;
+  for (const select of [balancesAndOrders, history])
+    yield* writePages(wholeUsers(staging, select), (page) => writeEntries(writer, page));
 }
 
-async function* writePages(pages: AsyncIterable<Staged[]>, writer: Writer): AsyncGenerator<Written> {
+async function* writePages<Row>(
+  pages: AsyncIterable<Row[]>,
+  write: (page: Row[]) => Promise<Written>,
+): AsyncGenerator<Written> {
   const writing: Promise<Written>[] = [];
   try {
     for await (const page of pages) {
-      const written = writePage(writer, page);
+      const written = write(page);
       written.catch(() => {});
       if (writing.push(written) === PAGES_AT_ONCE) yield await (writing.shift() as Promise<Written>);
     }
@@ -76,26 +84,20 @@ async function* wholeUsers(staging: Sql, select: string): AsyncGenerator<Staged[
   yield rest;
 }
 
-async function writePage({ db, ledger, clock, actor, wake }: Writer, page: Staged[]): Promise<Written> {
-  const written: Written = {
-    lines: page.length,
-    users: 0,
-    points: 0,
-    paid: 0,
-    history: 0,
-    reqIds: 0,
-    conflicts: [],
-  };
-  const reqIds = page.flatMap(({ type, reqId }) =>
-    type === null || type === "HISTORY" ? (reqId ?? []) : [],
-  );
-  if (reqIds.length > 0) {
-    const recorded = await rerunningRaces(() =>
-      db.transaction((tx) => recordAppliedElsewhere(tx, reqIds, clock())),
-    );
-    written.reqIds = recorded.length;
-  }
+function nothingWritten(): Written {
+  return { lines: 0, users: 0, points: 0, paid: 0, history: 0, reqIds: 0, conflicts: [] };
+}
 
+async function writeReqIds({ db, clock }: Writer, page: Pick<Staged, "reqId">[]): Promise<Written> {
+  const reqIds = page.map(({ reqId }) => reqId);
+  const recorded = await rerunningRaces(() =>
+    db.transaction((tx) => recordAppliedElsewhere(tx, reqIds, clock())),
+  );
+  return { ...nothingWritten(), reqIds: recorded.length };
+}
+
+async function writeEntries({ db, ledger, actor, wake }: Writer, page: Staged[]): Promise<Written> {
+  const written = { ...nothingWritten(), lines: page.length };
   // An account with many overdue dates may need several transactions.
   for (let items = itemsOf(page, actor); items.length > 0; ) {
     const postings = items.map(({ posting }) => posting);
@@ -131,15 +133,15 @@ function itemsOf(page: Staged[], actor: string | undefined): Item[] {
       addTo(opening, row);
     } else if (type === "HISTORY")
       items.push({ line, posting: { kind: "history", line: historyOf(row), actor } });
-    else if (type !== null) items.push({ line, posting: postingOfPaid(row, actor) });
+    else items.push({ line, posting: postingOfPaid(row, actor) });
   }
   return items;
 }
 
 function historyOf(row: Staged): HistoryLine {
-  const { key, nth, userId, points, time, reqId, orderNo, note, terms } = row as Staged & HistoryLine;
+  const { key, isFirst, userId, points, time, reqId, orderNo, note, terms } = row as Staged & HistoryLine;
   const statementTitle = terms ? JSON.parse(terms) : undefined;
-  return { key, nth, userId, points, time, reqId: reqId ?? undefined, orderNo, note, statementTitle };
+  return { key, isFirst, userId, points, time, reqId: reqId ?? undefined, orderNo, note, statementTitle };
 }
 
 function postingOfPaid(

@@ -48,7 +48,8 @@ export const STATION: string = `CASE WHEN entry.type IN ('REFUND', 'CORRECT') TH
 export const CATEGORY: string = `CASE WHEN entry.ref_seq IS NULL THEN entry.detail ->> 'reportCategory'
   ELSE (SELECT target.detail ->> 'reportCategory' FROM ${TARGET}) END`;
 
-function iso(column: string): string {
+/** SQL for a time as an export spells it. */
+export function isoTime(column: string): string {
   return `to_char(${column} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 }
 
@@ -68,8 +69,8 @@ const FIELDS: Record<keyof ExportedEntry, string> = {
   reqId: "req_id",
   orderNo: "order_no",
   refReqId: "detail ->> 'of'",
-  time: iso("event_time"),
-  writtenAt: iso("create_time"),
+  time: isoTime("event_time"),
+  writtenAt: isoTime("create_time"),
   actor: "actor",
   amount: term("amount", "CHARGING", "RECHARGE", "REFUND"),
   kwh: term("kwh", "CHARGING"),
