@@ -1,5 +1,5 @@
 import { createDecoder } from "@points-ledger/events";
-import { trace } from "@points-ledger/inquiry";
+import { trace, viewAccount } from "@points-ledger/inquiry";
 import { ledgerLookUp } from "@points-ledger/ledger";
 import {
   claimDue,
@@ -8,20 +8,23 @@ import {
   markConfirmed,
   recoveredSince,
   resendSince,
+  saveCopies,
   takeAction,
   takeOver,
 } from "@points-ledger/retry";
+import { createDatabase } from "@points-ledger/test-kit/database";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { createSite } from "@points-ledger/test-kit/site";
+import { upgradedSite } from "@points-ledger/test-kit/upgrade";
 import { expect, test } from "vitest";
 import { Receipts } from "./receipts.js";
 
 const DAY = 86_400_000;
 
 /** No broker: the test says what was sent, what arrived, and how far the consumers have got. */
-async function openReceipts() {
-  const site = await createSite({ RETRY_DELAYS: "1ms" });
+async function openReceipts(opening = createSite({ RETRY_DELAYS: "1ms" })) {
+  const site = await opening;
   const { db, context } = site;
   const intake = await site.openIntake();
   const receipts = new Receipts(context, db, site.settings());
@@ -189,11 +192,12 @@ test("an invalid event that is sent again mended needs no person, unless its req
   const { site, db, receipts, arrive, rows } = await openReceipts();
   await arrive(add("reused before", "u"));
   site.context.jump(1_000);
-  for (const reqId of ["mended", "reused before", "another user's", "unmended"])
+  for (const reqId of ["mended", "reused before", "another user's", "another type", "unmended"])
     await arrive(add(reqId, "u", "five"));
   await arrive({ reqId: "no user", type: "ADD", point: 5 });
   for (const event of [add("mended", "u", 5), add("another user's", "v"), add("no user", "w")])
     await arrive(event);
+  await arrive({ reqId: "another type", type: "VERIFY", userId: "u" });
   await receipts.closeOnce();
   // The original may yet come again, from a queue or a file.
   await arrive(add("mended", "u", "five"));
@@ -201,6 +205,7 @@ test("an invalid event that is sent again mended needs no person, unless its req
     ["mended", 4],
     ["reused before", 2],
     ["another user's", 2],
+    ["another type", 2],
     ["unmended", 2],
     ["no user", 4],
   ]);
@@ -333,4 +338,62 @@ test.each([
   await check();
   expect(await rows()).toEqual([["debit", 1, "waiting"]]);
   expect(await site.balance("u")).toBe(80);
+});
+
+test("a resend takes a service's row, although a copy of another event was saved at the instant of its mark", async () => {
+  const { site, db, rows } = await openReceipts();
+  const service = await createDatabase(["retry"]);
+  const now = site.context.clock();
+  await service.query(
+    "INSERT INTO retry_message (content, status, update_time, receipt_time) VALUES ($1, 1, $2, $2)",
+    [JSON.stringify(add("row", "u")), new Date(now)],
+  );
+  await saveCopies(service, [{ bytes: bytesOf(add("copy", "u")), reqId: "copy" }], now);
+  const parts = { ...ledgerLookUp(createDecoder(site.settings())), settings: site.settings() };
+  const source = { db: service, asTaken: ({ row: _, ...message }) => message };
+  for await (const _ of resendSince(db, parts, now - DAY, site.context.clock, source));
+  expect(await rows()).toEqual([
+    ["row", 0, "lost"],
+    ["copy", 0, "lost"],
+  ]);
+});
+
+test("a user's page shows a row that went at its first try only until its copy has been looked up", async () => {
+  const { site, db, sent, check } = await openReceipts();
+  const event = add("r", "u");
+  await db.query(
+    `INSERT INTO retry_message (content, status, receipt_time, user_id, req_id, exchange)
+     VALUES ($1, 1, now(), 'u', 'r', NULL), ('{"userId": "u"}', 1, now(), 'u', NULL, 'another team')`,
+    [JSON.stringify(event)],
+  );
+  await sent(event);
+  const underWay = async () =>
+    (await viewAccount(db, "u", site.context.clock())).underWay.map(({ reqId, state }) => [reqId, state]);
+  expect(await underWay()).toEqual([["r", "sent"]]);
+  await check();
+  expect(await underWay()).toEqual([["r", "waiting"]]);
+});
+
+test("the copies and sent rows of release 0.2 are looked up, and purged, with a receipt or without", async () => {
+  const { site, db, receipts, check } = await openReceipts(upgradedSite({}, "0.2"));
+  const kept = () =>
+    db.query(`SELECT DISTINCT 'copy' AS form, receipt_time IS NOT NULL AS receipt FROM message_copy
+      UNION SELECT 'row', receipt_time IS NOT NULL FROM retry_message WHERE status = 1 ORDER BY 1, 2`);
+  await db.query("UPDATE retry_message SET receipt_time = NULL WHERE req_id = 'sent:in-transaction'");
+  expect(await kept()).toHaveLength(4);
+  const began = site.context.clock();
+  await check();
+  expect((await recoveredSince(db, began)).reqIds).toEqual(["unsent:only-a-copy"]);
+  expect(await kept()).toEqual([
+    { form: "copy", receipt: true },
+    { form: "row", receipt: true },
+  ]);
+
+  const parts = { ...ledgerLookUp(createDecoder(site.settings())), settings: site.settings() };
+  const pages = [];
+  for await (const page of resendSince(db, parts, 0, site.context.clock)) pages.push(page);
+  expect(pages).toMatchObject([{ missing: 0 }, { missing: 0 }]);
+  site.context.jump(8 * DAY);
+  while (await receipts.purgeOnce());
+  expect(await kept()).toEqual([]);
 });

@@ -70,7 +70,7 @@ async function surveyDatabase(
       readShadowRun(tx),
       earliestRow(tx),
       latestRefusal(tx, settings),
-      anyUnreadSend(tx),
+      anyUnreadSend(tx, settings),
       askLedger(tx),
     ]),
   );
@@ -114,10 +114,12 @@ async function latestRefusal(tx: Sql, settings: SurveyParts["settings"]): Promis
   return refusal;
 }
 
-async function anyUnreadSend(tx: Sql): Promise<boolean> {
+/** Fired timers and other teams' rows have copies too, and wait for no consumer. */
+async function anyUnreadSend(tx: Sql, settings: SurveyParts["settings"]): Promise<boolean> {
   const unread = await tx.query(
-    `SELECT FROM message_copy WHERE receipt_time IS NULL AND create_time >
+    `SELECT FROM message_copy WHERE receipt_time IS NULL AND coalesce(exchange, $1) = $1 AND create_time >
        (SELECT coalesce(max(seen_time), '-infinity') FROM role_heartbeat WHERE report ? 'progress') LIMIT 1`,
+    [settings.AMQP_EXCHANGE],
   );
   return unread.length > 0;
 }

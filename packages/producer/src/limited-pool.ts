@@ -1,7 +1,8 @@
 import type { Pool, QueryConfig, QueryResult } from "pg";
 
 /** A host's own pool may have no limits at all, and a pooler passes on none that are set for a session. */
-const BEGIN = "BEGIN; SET LOCAL statement_timeout = 5000";
+const BEGIN =
+  "BEGIN; SET LOCAL statement_timeout = 5000; SET LOCAL idle_in_transaction_session_timeout = 5000";
 /** Later than the server gives up, so it only ends the wait on a link that has gone silent. */
 const SILENCE_MS = 6_000;
 

@@ -10,6 +10,7 @@ import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CopyWriter } from "./copy-writer.js";
 import { InvalidEventError } from "./index.js";
+import { limited } from "./limited-pool.js";
 
 const siteWithoutLedger = async () => createSite({}, await createDatabase(["retry"]));
 const withPassword = (url, password) => Object.assign(new URL(url), { password }).href;
@@ -274,4 +275,22 @@ test("behind a locked table, the server ends the statements on a host's own pool
   });
   expect(await producer.send(add("stored", "u"))).toMatchObject({ status: "stored" });
   expect((await pool.query("SHOW statement_timeout")).rows).toEqual([{ statement_timeout: "0" }]);
+});
+
+test("a producer that is cut off before its COMMIT leaves no transaction open in the service's database", async () => {
+  const site = await siteWithoutLedger();
+  const pool = new pg.Pool({ connectionString: site.db.url });
+  onTestFinished(() => pool.end());
+  const client = await pool.connect();
+  const neverCommitting = {
+    query: (statement) => (statement.text === "COMMIT" ? new Promise(() => {}) : client.query(statement)),
+    on: client.on.bind(client),
+  };
+  onTestFinished(() => client.release(true));
+  limited({ connect: async () => neverCommitting }).query({ text: "LOCK retry_message" });
+  const locks = () =>
+    site.db.query(`SELECT FROM pg_locks JOIN pg_database ON oid = database
+      WHERE datname = current_database() AND relation = 'retry_message'::regclass`);
+  await expect.poll(locks).toHaveLength(1);
+  await expect.poll(locks, { timeout: 15_000 }).toEqual([]);
 });

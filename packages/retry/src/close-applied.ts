@@ -2,7 +2,7 @@ import { epochMs, type Sql } from "@points-ledger/postgres";
 import { advance, type StoredRow } from "./advance.js";
 import { ROW_STATE, SENDABLE_BYTES } from "./columns.js";
 import { BULK_PAGE } from "./housekeeping.js";
-import type { LedgerLookUp } from "./receipts.js";
+import type { Compared, LedgerLookUp } from "./receipts.js";
 import { statusIs } from "./status.js";
 
 /** A place in the index of failed rows. */
@@ -13,6 +13,7 @@ const MOST_COMPARED = 200;
 const OPEN = statusIs("pending", "exhausted");
 
 interface FailedRow extends StoredRow {
+  type: string | null;
   reqId: string;
   userId: string | null;
   orderNo: string | null;
@@ -46,7 +47,7 @@ export async function closeApplied(
   let closed = 0;
   while (ids.length > 0) {
     const rows = await tx.query<FailedRow>(
-      `SELECT ${ROW_STATE}, req_id AS "reqId", user_id AS "userId", order_no AS "orderNo", ${SENDABLE_BYTES} AS bytes,
+      `SELECT ${ROW_STATE}, type, req_id AS "reqId", user_id AS "userId", order_no AS "orderNo", ${SENDABLE_BYTES} AS bytes,
               ${epochMs("create_time")} AS "createTime"
        FROM retry_message WHERE id = ANY($1) FOR UPDATE SKIP LOCKED`,
       [ids.splice(0, MOST_COMPARED)],
@@ -62,8 +63,10 @@ export async function closeApplied(
   return { closed, next: last && [last.reason, last.status, last.id] };
 }
 
-/** An earlier event under its reqId, or another user's or order's, shows a reused reqId and not a correction. */
-function isMendedBy(row: FailedRow, found: Awaited<ReturnType<LedgerLookUp["compare"]>>[number]): boolean {
+/** An earlier event under its reqId, or one of another type, user or order, shows a reused reqId and not a correction. */
+function isMendedBy(row: FailedRow, found: Compared | undefined): boolean {
   if (!found || found.same || found.time < row.createTime) return false;
-  return (["userId", "orderNo"] as const).every((id) => !row[id] || row[id] === (found[id] ?? row[id]));
+  return (["type", "userId", "orderNo"] as const).every(
+    (id) => !row[id] || !found[id] || row[id] === found[id],
+  );
 }

@@ -10,15 +10,20 @@ import type { KeptMessage, SentPage } from "./sent.js";
 import { statusIs } from "./status.js";
 import { newRow, next, type Step } from "./transitions.js";
 
+export interface Compared {
+  same: boolean;
+  type: string;
+  userId: string | null;
+  orderNo: string | null;
+  time: number;
+}
+
 /** This package knows no ledger, so the caller says how to ask it. */
 export interface LedgerLookUp {
   /** Those of the reqIds that the ledger has not taken. `fellDue`: it was scheduled, and has been handed on. */
   notTaken(tx: Sql, reqIds: string[]): Promise<Map<string, { fellDue: boolean }>>;
   /** Slower: what the ledger has under each message's reqId, and whether that is the same event. */
-  compare(
-    tx: Sql,
-    messages: { reqId: string | null; bytes: Buffer }[],
-  ): Promise<({ same: boolean; userId: string | null; orderNo: string | null; time: number } | undefined)[]>;
+  compare(tx: Sql, messages: { reqId: string | null; bytes: Buffer }[]): Promise<(Compared | undefined)[]>;
   /** For each message, whether its user has been erased. The ledger lacks their events on purpose. */
   areErased(tx: Sql, messages: Labels[]): Promise<boolean[]>;
   label(bytes: Buffer): Labels;

@@ -133,8 +133,11 @@ export async function oldestUnreceipted(db: Sql): Promise<number | null> {
   return oldest?.time ?? null;
 }
 
-/** Such a row was marked in the transaction that saved its copy. */
-const HAS_COPY = `(receipt_time IS NOT DISTINCT FROM update_time
+/**
+ * Such a row was marked in the transaction that saved its copy. That does not hold in a service's database, where a
+ * producer may save a copy at the very instant at which a page of other rows is marked as taken.
+ */
+const HAS_COPY = `(reason IS NULL AND receipt_time IS NOT DISTINCT FROM update_time
   AND EXISTS (SELECT FROM message_copy AS copy WHERE copy.create_time = update_time OFFSET 0))`;
 
 /**
@@ -145,7 +148,8 @@ export async function* sentSince(db: Sql, since: number, until?: number): AsyncG
   const period = [new Date(since), until === undefined ? "infinity" : new Date(until)];
   for (const form of FORMS) {
     const time = until === undefined ? `greatest(${form.sentTime}, receipt_time)` : form.sentTime;
-    const chosen = `${time} BETWEEN $1 AND $2 AND id > $3 ${form === ROWS ? `AND NOT ${HAS_COPY}` : ""} ORDER BY id`;
+    const once = form === ROWS && until !== undefined ? `AND NOT ${HAS_COPY}` : "";
+    const chosen = `${time} BETWEEN $1 AND $2 AND id > $3 ${once} ORDER BY id`;
     const statement = `SELECT id, to_json(${form.reqIds}) AS "reqIds" FROM ${form.table} WHERE id = ANY(${firstIds(form, chosen)})`;
     for (let after: number | undefined = 0; after !== undefined; ) {
       const page = await pageOf(form, db.query(statement, [...period, after]));

@@ -1,14 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
-import { createDecoder, type Dialect, InvalidEventError, type PointEvent } from "@points-ledger/events";
+import { createDecoder, type PointEvent } from "@points-ledger/events";
 import { readRecorded, withRecorded } from "@points-ledger/health";
 import { conflictWith, type Found, whereabouts } from "@points-ledger/inquiry";
 import { type Database, openDatabase } from "@points-ledger/postgres";
 import { describeError } from "@points-ledger/runtime";
 import type { Command } from "commander";
-import { type EventLine, eventLines } from "../files/event-lines.js";
+import { eventLines } from "../files/event-lines.js";
 import { Faults } from "../files/faults.js";
 import { type FileOptions, takingFile } from "../files/options.js";
-import { type LineKind, readFile } from "../files/read-file.js";
+import { readFile } from "../files/read-file.js";
 import { Repeats } from "../files/repeats.js";
 import { Spool } from "../files/spool.js";
 import { actorOption, settingsOf, sourceOf } from "../invocation.js";
@@ -29,23 +28,17 @@ export function addSend(program: Command): void {
 async function send(file: string, options: FileOptions & { by: string }, command: Command): Promise<void> {
   const own = settingsOf(command, SENDING_SETTINGS);
   const db = openDatabase(own.DATABASE_URL);
-  // Where they cannot be read, neither can the ledger, and the look-up says so.
-  const recorded = await db.transaction(readRecorded).catch(() => undefined);
-  const settings = { ...own, ...withRecorded(sourceOf(command), recorded ?? {}) };
-  const isZoneKnown = recorded !== undefined || Boolean(sourceOf(command).TIME_ZONE?.trim());
-  const lines = eventLines(settings, "required");
+  // Where they cannot be read, neither can the ledger, and the look-up says so. Times are sent as they are
+  // written, so the consumer reads them in the recorded zone all the same.
+  const recorded = await db.transaction(readRecorded).catch(() => ({}));
+  const settings = { ...own, ...withRecorded(sourceOf(command), recorded) };
   const spool = await Spool.open();
   const faults = new Faults();
   const repeats = new Repeats(faults);
   const lookUp = lookUpIfPossible(db, settings);
   const totals = new Totals();
 
-  for await (const page of readFile(
-    file,
-    options,
-    isZoneKnown ? lines : withoutLocalTimes(lines, settings),
-    faults,
-  )) {
+  for await (const page of readFile(file, options, eventLines(settings, "required"), faults)) {
     const found = await lookUp(page.map(({ event }) => event));
     for (const [index, line] of page.entries()) {
       const known = found[index];
@@ -62,25 +55,6 @@ async function send(file: string, options: FileOptions & { by: string }, command
   const sent = await sendSpooled(spool, totals.lines, settings, options.by);
   print(describeSent(sent), ...totals.remarks());
   if (sent.failure) throw sent.failure;
-}
-
-/** A time has no offset if it means another instant in another zone. `dialect` has the default one. */
-function withoutLocalTimes(lines: LineKind<EventLine>, dialect: Dialect): LineKind<EventLine> {
-  const elsewhere = createDecoder({ ...dialect, TIME_ZONE: "UTC" });
-  return {
-    ...lines,
-    read(fields, line) {
-      const read = lines.read(fields, line);
-      const other = new Map(Object.entries(elsewhere.read(fields)));
-      const local = Object.entries(read.event).find(
-        ([name, value]) => !isDeepStrictEqual(value, other.get(name)),
-      );
-      if (!local) return read;
-      throw new InvalidEventError(
-        `${local[0]} has no offset, and the ledger's time zone cannot be read: add one, or set TIME_ZONE`,
-      );
-    },
-  };
 }
 
 /** Sending needs no ledger: the database may be down, or a service's own, or closed to this user. */

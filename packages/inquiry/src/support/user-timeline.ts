@@ -7,9 +7,9 @@ import type { TimelineItem } from "../timeline.js";
 import { isCutShort, itemsOf, MOST_READ, readKeys, readTasks } from "./records.js";
 import { unwrittenItems } from "./unwritten.js";
 
-/** The rows of `retry_message` whose events may yet be applied. */
+/** The rows of `retry_message` whose events may yet be applied. One that went at its first try is found by its copy. */
 export const UNDER_WAY = sql.raw(
-  `(${statusIs("pending", "exhausted")} OR ${statusIs("sent")} AND (receipt_time IS NULL OR reason IS NULL)
+  `(${statusIs("pending", "exhausted")} OR ${statusIs("sent")} AND receipt_time IS NULL
     AND NOT ${inLedger("retry_message.req_id")})`,
 );
 
