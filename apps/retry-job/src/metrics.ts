@@ -1,26 +1,17 @@
 import type { Database } from "@points-ledger/postgres";
-import { measureBacklog, Status, type StatusName } from "@points-ledger/retry";
-import { type Context, within } from "@points-ledger/runtime";
+import { type Backlog, measureBacklog, STATUS_NAMES } from "@points-ledger/retry";
+import { type Context, gathered, within } from "@points-ledger/runtime";
 import { Counter, Gauge } from "prom-client";
 
 const MEASURE_TIMEOUT_MS = 2_000;
 
-export interface JobMetrics {
-  resends: Counter<"result">;
-}
-
-export function jobMetrics({ metrics, clock }: Context, db: Database): JobMetrics {
+export function jobMetrics({ metrics, clock }: Context, db: Database): { resends: Counter<"result"> } {
   const registers = [metrics];
   // One measurement serves both gauges of a scrape. With PostgreSQL down they are absent, and the scrape succeeds.
-  let measuring: Promise<Awaited<ReturnType<typeof measureBacklog>> | undefined> | undefined;
-  const measure = (): NonNullable<typeof measuring> => {
-    measuring ??= within(MEASURE_TIMEOUT_MS, measureBacklog(db))
-      .catch(() => undefined)
-      .finally(() => {
-        measuring = undefined;
-      });
-    return measuring;
-  };
+  const measure = gathered<void, Backlog | undefined>(1, async (gauges) => {
+    const backlog = await within(MEASURE_TIMEOUT_MS, measureBacklog(db)).catch(() => undefined);
+    return gauges.map(() => backlog);
+  });
 
   new Gauge({
     name: "points_retry_rows",
@@ -30,8 +21,7 @@ export function jobMetrics({ metrics, clock }: Context, db: Database): JobMetric
     async collect() {
       const backlog = await measure();
       this.reset();
-      if (backlog)
-        for (const status of Object.keys(Status) as StatusName[]) this.set({ status }, backlog[status]);
+      if (backlog) for (const status of STATUS_NAMES) this.set({ status }, backlog[status]);
     },
   });
   new Gauge({

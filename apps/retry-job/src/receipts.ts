@@ -44,13 +44,12 @@ const MOST_LOST_AND_DUE = BULK_PAGE;
 const MOST_TIME_CLOSING = 1 / 10;
 const MEASURE_TIMEOUT_MS = 2_000;
 
-/** Sees that the ledger has everything that was sent, and makes due again what it lacks. */
+/** Sees that the ledger has everything that was sent, and makes due again what it lacks. In a service's database it only purges. */
 export class Receipts {
   private readonly parts: ReceiptParts;
   private readonly recovered: Counter;
   /** Why the last check failed. While they fail, a loss goes unnoticed. */
   problem: string | undefined;
-  private ledgerIsHere = false;
   private closedThrough: FailedRowsCursor | undefined;
 
   constructor(
@@ -65,7 +64,7 @@ export class Receipts {
       help: "Events that the broker confirmed, that never reached the ledger, and that were sent again",
       registers: [metrics],
     });
-    const measure = async () => ((await this.hasLedger()) ? oldestUnreceipted(db) : undefined);
+    const measure = async () => ((await hasLedger(this.db)) ? oldestUnreceipted(db) : undefined);
     new Gauge({
       name: "points_oldest_unreceipted_seconds",
       help: "Age of the oldest sent event that has not been looked up in the ledger. Normally about RECEIPT_WAIT",
@@ -99,7 +98,7 @@ export class Receipts {
   async checkOnce(): Promise<boolean> {
     const { db, parts } = this;
     const { clock, log } = this.context;
-    if (!(await this.hasLedger())) return false;
+    if (!(await hasLedger(this.db))) return false;
     // Read before the ledger is, so that whatever the consumers say they have committed is there to be found.
     const clearThrough = await readClearThrough(db, clock());
     const now = clock();
@@ -124,7 +123,7 @@ export class Receipts {
   /** Goes through one page of the failed rows. True if there are more. */
   async closeOnce(): Promise<boolean> {
     const { clock, log } = this.context;
-    if (!(await this.hasLedger())) return false;
+    if (!(await hasLedger(this.db))) return false;
     const { closed, next } = await this.db.transaction((tx) =>
       closeApplied(tx, this.parts, clock(), this.closedThrough),
     );
@@ -136,17 +135,11 @@ export class Receipts {
   /** True if there may be more to purge. */
   async purgeOnce(): Promise<boolean> {
     // With no ledger to ask, age alone decides.
-    const needsReceipt = await this.hasLedger();
+    const needsReceipt = await hasLedger(this.db);
     const now = this.context.clock();
     const [purged] = await this.db.transaction((tx) =>
       Promise.all([purgeSent(tx, now, needsReceipt), purgeRecoveries(tx, now)]),
     );
     return purged > 0;
-  }
-
-  /** A job may also run on a sending service's database, where it gives no receipts. */
-  private async hasLedger(): Promise<boolean> {
-    this.ledgerIsHere ||= await hasLedger(this.db);
-    return this.ledgerIsHere;
   }
 }

@@ -1,5 +1,5 @@
-import { type Labels, MAX_MESSAGE_BYTES } from "@points-ledger/events";
-import { type HandOver, leaseMsFor, type OutsideMessage, type Sender, takeOver } from "@points-ledger/retry";
+import type { Labels } from "@points-ledger/events";
+import { type HandOver, leaseMsFor, publishStored, type Sender, takeOver } from "@points-ledger/retry";
 import { inLines, type Settings, within } from "@points-ledger/runtime";
 import { contentOf, type Receiver, timeOf } from "./outbox.js";
 
@@ -50,19 +50,6 @@ export function receiverFor(
     }
   }
 
-  async function confirmed(message: OutsideMessage): Promise<boolean> {
-    if (!commitsWork || message.bytes.length > MAX_MESSAGE_BYTES) return false;
-    const failure = await publisher.publish({
-      exchange: message.exchange ?? settings.AMQP_EXCHANGE,
-      routingKey: message.routingKey ?? settings.AMQP_ROUTING_KEY,
-      bytes: message.bytes,
-      messageId: message.labels.reqId,
-      timestamp: message.timestamp ?? undefined,
-      actor: message.actor,
-    });
-    return !failure;
-  }
-
   return {
     leaseMs: leaseMsFor(publisher),
     isBrokerSlow: () => brokerIsSlow,
@@ -82,7 +69,9 @@ export function receiverFor(
           timestamp: timeOf(row, now),
         };
       });
-      const publishing = Promise.all(messages.map(confirmed));
+      const publishing = Promise.all(
+        messages.map(async (one) => commitsWork && !(await publishStored(ledger, one))),
+      );
       brokerIsSlow = !(await within(SLOW_CONFIRM_MS, publishing));
       const results = await publishing;
       const pending = messages.filter((_, index) => !results[index]);

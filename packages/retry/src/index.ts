@@ -14,7 +14,6 @@ export * from "./error-groups.js";
 export * from "./failures.js";
 export * from "./hand-over.js";
 export * from "./housekeeping.js";
-export type { OutsideMessage } from "./new-rows.js";
 export * from "./open-rows.js";
 export * from "./reasons.js";
 export * from "./receipts.js";

@@ -38,7 +38,7 @@ export async function sendClaims(
   { backlog = false } = {},
 ): Promise<Settlement[]> {
   const { db, log, clock, settings } = sender;
-  const failures = await Promise.all(claims.map((claim) => publish(sender, claim)));
+  const failures = await Promise.all(claims.map((claim) => publishStored(sender, claim, claim.id)));
   const now = clock();
   const copies: SentMessage[] = [];
   const settlements = claims.map((claim, index): Settlement & { reqId?: string } => {
@@ -71,21 +71,22 @@ export async function sendClaims(
   return settlements;
 }
 
-async function publish({ publisher, settings }: Sender, claim: Claim): Promise<Failure | undefined> {
+/** Resolves with nothing once the broker has it. `rowId` is its row of `retry_message` in this database, if it has one. */
+export async function publishStored(
+  { publisher, settings }: Sender,
+  { bytes, reqId, timestamp, exchange, routingKey, actor }: SentMessage,
+  rowId?: number,
+): Promise<Failure | undefined> {
   // The consumer would refuse it anyway, and past the broker's own limit it closes the channel for the whole page.
-  if (claim.bytes.length > MAX_MESSAGE_BYTES) {
-    return {
-      reason: "invalid",
-      error: "the message is too large: the limit is 64 KiB",
-    };
-  }
+  if (bytes.length > MAX_MESSAGE_BYTES)
+    return { reason: "invalid", error: "the message is too large: the limit is 64 KiB" };
   return publisher.publish({
-    exchange: claim.exchange ?? settings.AMQP_EXCHANGE,
-    routingKey: claim.routingKey ?? settings.AMQP_ROUTING_KEY,
-    bytes: claim.bytes,
-    messageId: claim.reqId ?? undefined,
-    timestamp: claim.timestamp,
-    actor: claim.actor,
-    headers: { [RESENT_FROM_HEADER]: String(claim.id) },
+    exchange: exchange ?? settings.AMQP_EXCHANGE,
+    routingKey: routingKey ?? settings.AMQP_ROUTING_KEY,
+    bytes,
+    messageId: reqId ?? undefined,
+    timestamp: timestamp ?? undefined,
+    actor,
+    headers: rowId === undefined ? undefined : { [RESENT_FROM_HEADER]: String(rowId) },
   });
 }

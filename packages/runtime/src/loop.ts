@@ -33,7 +33,7 @@ export function startLoop(name: string, log: Log, step: (stopping: AbortSignal) 
   const running = run();
   return {
     wake: () => woken.abort(),
-    problems: () => (outage.lasting === undefined ? [] : [`${name} keeps failing: ${outage.lasting}`]),
+    problems: () => outage.problems(name),
     stop() {
       stopping.abort();
       woken.abort();

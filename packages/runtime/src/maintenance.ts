@@ -27,10 +27,7 @@ export function startMaintenance(log: Log, chores: Record<string, Chore>): Omit<
     return Math.ceil(Math.min(...turns.map(({ due }) => due)) - performance.now());
   });
   return {
-    problems: () =>
-      turns.flatMap(({ name, outage }) =>
-        outage.lasting === undefined ? [] : `${name} keeps failing: ${outage.lasting}`,
-      ),
+    problems: () => turns.flatMap(({ name, outage }) => outage.problems(name)),
     stop: loop.stop,
   };
 }

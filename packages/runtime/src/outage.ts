@@ -37,9 +37,9 @@ export class Outage {
     return Math.min(FIRST_PAUSE_MS * 2 ** this.failures++, LONGEST_PAUSE_MS);
   }
 
-  /** The last error, once it has failed several times in a row. */
-  get lasting(): string | undefined {
-    return this.failures >= LASTING_FAILURES ? this.error : undefined;
+  /** For readiness: empty until the step with this name has failed several times in a row. */
+  problems(name: string): string[] {
+    return this.failures >= LASTING_FAILURES ? [`${name} keeps failing: ${this.error}`] : [];
   }
 
   recovered(): void {
