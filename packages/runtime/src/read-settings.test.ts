@@ -38,6 +38,8 @@ test.each([
   ["HEALTH_LISTEN", "9464"],
   ["ALERT_TO", "a@example.com\r\nBcc: b"],
   ["OIDC_ISSUER", "http://127.0.0.1.example.com/realms/staff"],
+  ["OIDC_ISSUER", "https://points:s3cret@id.example.com/realms/staff"],
+  ["OIDC_ISSUER", "https://id.example.com/realms/staff?client_secret=s3cret"],
   ["OIDC_ROLES", "helpdesk"],
   ["OIDC_ROLES", "helpdesk:admin"],
   ["API_TOKENS", "shop:write:short"],

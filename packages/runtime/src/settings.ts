@@ -58,10 +58,14 @@ const groupRole = text
   );
 
 /** Whoever can change what the issuer answers can sign in as anybody. */
-const issuer = url("https", "http").refine(
-  (value) => /^(https:|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(value),
-  "must start with https://, unless it is on loopback",
-);
+export function isHttpsOrLoopback(address: string): boolean {
+  return /^(https:|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(address);
+}
+
+const issuer = url("https", "http")
+  .refine(isHttpsOrLoopback, "must start with https://, unless it is on loopback")
+  // Errors quote this URL, so it must hold no secret.
+  .refine((value) => !/^\w+:\/\/[^/]*@|[?#]/.test(value), "must have no user, password or query");
 
 const typeCodes = list(text.regex(/^(ADD|DEDUCT)\s*:\s*-?\d{1,9}$/i, "must look like ADD:1,DEDUCT:2"))
   .transform((pairs) => new Map(pairs.map((pair) => [pair.toUpperCase()[0], Number(pair.split(":")[1])])))

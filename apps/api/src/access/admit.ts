@@ -6,7 +6,8 @@ import { rolesWith } from "../permissions.js";
 import { type Caller, who } from "./caller.js";
 import { digestOf, onBehalfOf, staticTokens } from "./tokens.js";
 
-const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
+/** Its first part is a JSON object, which some issuers write with spaces or line breaks. */
+const JWT = /^e[wy][\w-]+\.[\w-]+\.[\w-]*$/;
 
 /** The function it returns sets the request's `caller`, and throws unless that caller may use the route. */
 export function admission({ settings, signOn }: Parts): (request: FastifyRequest) => Promise<void> {

@@ -1,4 +1,13 @@
-import { describeError, type Log, Outage, pause, tlsRefusal, UsageError } from "@points-ledger/runtime";
+import {
+  describeError,
+  isHttpsOrLoopback,
+  type Log,
+  Outage,
+  pause,
+  rootCause,
+  tlsRefusal,
+  UsageError,
+} from "@points-ledger/runtime";
 import { createLocalJWKSet, type JSONWebKeySet } from "jose";
 import { z } from "zod";
 
@@ -64,13 +73,15 @@ async function keysOf(url: string): Promise<IssuerKeys> {
   const { issuer, jwks_uri } = await read(address, signal, (json) => discovery.parse(json));
   if (bare(issuer) !== bare(url))
     throw new UsageError(`OIDC_ISSUER is ${url}, but it calls itself ${issuer}`);
+  if (!isHttpsOrLoopback(jwks_uri)) throw wrong(`its keys are at ${jwks_uri}, which is not https://`);
   return { issuer, keys: await read(jwks_uri, signal, (json) => createLocalJWKSet(json as JSONWebKeySet)) };
 }
 
 async function read<T>(address: string, signal: AbortSignal, parse: (json: unknown) => T): Promise<T> {
-  const wrong = (why: string): UsageError => new UsageError(`OIDC_ISSUER cannot be used: ${why}`);
   const response = await fetch(address, { signal }).catch((error) => {
-    const refusal = tlsRefusal(error);
+    // A certificate that has run out is an outage of the issuer, and no setting of ours would mend it.
+    const hasRunOut = (rootCause(error) as NodeJS.ErrnoException).code === "CERT_HAS_EXPIRED";
+    const refusal = !hasRunOut && tlsRefusal(error);
     throw refusal ? wrong(refusal) : new Error(describeError(error));
   });
   const { ok, status } = response;
@@ -82,4 +93,8 @@ async function read<T>(address: string, signal: AbortSignal, parse: (json: unkno
   } catch {
     throw wrong(`${address} does not answer as an OpenID Connect issuer`);
   }
+}
+
+function wrong(why: string): UsageError {
+  return new UsageError(`OIDC_ISSUER cannot be used: ${why}`);
 }

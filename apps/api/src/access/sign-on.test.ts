@@ -1,7 +1,15 @@
+import { generateKeyPairSync, sign } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { runPoints } from "@points-ledger/test-kit/points-process";
+import { makeCertificates } from "@points-ledger/test-kit/servers/certificates";
 import { issuerOf } from "@points-ledger/test-kit/sign-on";
 import { createSite, type Env, TOKENS } from "@points-ledger/test-kit/site";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { answerOf, apiOf, type RunningApi } from "../testing/running-api.js";
 
 const ANN = { preferred_username: "ann", groups: ["helpdesk"] };
@@ -112,6 +120,26 @@ test("a token that is not for us, not the issuer's or out of date is refused wit
   expect((await call(api, good)).body.message).toContain("has expired");
 });
 
+test("a token with the issuer's signature must also name that issuer and expire, however its JSON is laid out", async () => {
+  const { issuer, api } = await signOn();
+  // oidc-provider makes none of these.
+  const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const published = { issuer: issuer.url, jwks_uri: issuer.url, keys: [publicKey.export({ format: "jwk" })] };
+  issuer.answerWith((_, response) => response.end(JSON.stringify(published)));
+  async function answerTo(changes: object, indent = 0) {
+    const claims = { ...ANN, iss: issuer.url, aud: "points-console", exp: 4e9, ...changes };
+    const signed = [{ alg: "RS256" }, claims]
+      .map((part) => Buffer.from(JSON.stringify(part, null, indent)).toString("base64url"))
+      .join(".");
+    const signature = sign("sha256", Buffer.from(signed), privateKey).toString("base64url");
+    return (await call(api, `${signed}.${signature}`)).body;
+  }
+  expect(await answerTo({}, 2)).toMatchObject({ name: "ann" });
+  expect(await answerTo({ aud: ["wiki", "points-console"] })).toMatchObject({ name: "ann" });
+  expect((await answerTo({ iss: `${issuer.url}/another-tenant` })).message).toContain('"iss"');
+  expect((await answerTo({ exp: undefined })).message).toContain('"exp"');
+});
+
 test("a new key works at once, and a withdrawn one stops", async () => {
   const { site, issuer, api } = await signOn();
   const first = await issuer.tokenFor(ANN);
@@ -152,6 +180,23 @@ test("while the issuer is down the API starts, and static tokens and the keys th
 
   await issuer.stop();
   expect((await (await apiOf(site)).get("me")).status).toBe(200);
+});
+
+test("an issuer whose certificate has run out is down, and one whose certificate is not trusted is a wrong setting", async () => {
+  const site = await createSite();
+  await issuerOf(site);
+  const folder = mkdtempSync(join(tmpdir(), "points-issuer-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  async function startWithCertificate(days: number) {
+    const { cert, key } = await makeCertificates(folder, days);
+    const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    onTestFinished(() => void server.close());
+    return apiOf(site, { OIDC_ISSUER: `https://127.0.0.1:${(server.address() as AddressInfo).port}` });
+  }
+  await expect(startWithCertificate(2)).rejects.toThrow("a certificate was not accepted");
+  expect((await (await startWithCertificate(0)).get("me")).status).toBe(200);
+  expect(site.context.lines).toContainEqual(expect.objectContaining({ error: "certificate has expired" }));
 });
 
 test("only the console's own page acts with a token that a proxy added", async () => {
@@ -198,4 +243,7 @@ test("a wrong setting exits 2 with the cause", async () => {
   await refuses({}, "does not answer as an OpenID Connect issuer");
   issuer.answerWith((_, response) => response.end(JSON.stringify({ issuer: "staff", jwks_uri: issuer.url })));
   await refuses({}, "it calls itself staff");
+  const jwks_uri = 'data:application/json,{"keys":[]}';
+  issuer.answerWith((_, response) => response.end(JSON.stringify({ issuer: issuer.url, jwks_uri })));
+  await refuses({}, "which is not https://");
 });
