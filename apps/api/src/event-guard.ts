@@ -6,7 +6,7 @@ import {
   type PointEvent,
   withFields,
 } from "@points-ledger/events";
-import type { Settings } from "@points-ledger/runtime";
+import type { Log, Settings } from "@points-ledger/runtime";
 import { type Caller, who } from "./access/caller.js";
 import { ApiError } from "./errors.js";
 
@@ -20,6 +20,7 @@ export interface Admitted {
 /** The function it returns throws a 403 if the message is not the caller's to post. */
 export function eventGuard(
   settings: Dialect & Pick<Settings, "ADJUST_LIMIT">,
+  log: Log,
 ): (caller: Caller, bytes: Buffer) => Admitted {
   const decoder = createDecoder(settings);
 
@@ -45,6 +46,9 @@ export function eventGuard(
       return admit(caller, bytes, decoder.decode(bytes));
     } catch (error) {
       if (!(error instanceof InvalidEventError)) throw error;
+      // It never reaches the intake, which logs the same line for the other roles.
+      const declined = { actor: caller.name, outcome: "invalid", error: error.message };
+      log.warn({ ...decoder.label(bytes), ...declined }, "not applied");
       throw new ApiError("invalid", error.message, { outcome: "invalid" });
     }
   };

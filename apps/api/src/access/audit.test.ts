@@ -1,6 +1,7 @@
 import { metric } from "@points-ledger/test-kit/metric";
-import { createSite } from "@points-ledger/test-kit/site";
+import { createSite, TOKENS } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
+import { credit, exhaustedRows } from "../testing/failed-rows.js";
 import { answerOf, apiOf, bearer } from "../testing/running-api.js";
 
 test("a backend names the person for whom it acts, however its client writes the name", async () => {
@@ -47,7 +48,11 @@ test("refusals and staff's looks at a user are logged with who made them, and an
   ]);
   expect(JSON.stringify(site.context.lines)).not.toContain("a-secret");
   await api.post("events", { type: "DEDUCT", reqId: "d", userId: "v", point: 1 }, "spend");
-  expect(logged("not applied")).toMatchObject([{ actor: "spendr", outcome: "refused" }]);
+  await api.post("events", { type: "RECHARGE", reqId: "e", userId: "v", amount: 5 }, "earn");
+  expect(logged("not applied")).toMatchObject([
+    { actor: "spendr", outcome: "refused" },
+    { actor: "earnr", outcome: "invalid", reqId: "e", userId: "v", error: "orderNo is required" },
+  ]);
 
   await api.post("events", { type: "ADD", reqId: "a", userId: "u", orderNo: "o", point: 1 });
   await api.get("users/u", "read");
@@ -55,6 +60,7 @@ test("refusals and staff's looks at a user are logged with who made them, and an
   await api.get("users/u/account", "support");
   await api.get("users/u/account", "support");
   await api.get("trace/o", "read");
+  await api.get(`failures/${await exhaustedRows(site, "failed", [credit("f", "w", 1)])}`, "read");
   await fetch(`${api.url}/v1/users/u`, { headers: { ...bearer("read"), "x-points-actor": "ann" } });
   site.context.jump(60_000);
   await api.get("users/u/account", "support");
@@ -62,6 +68,7 @@ test("refusals and staff's looks at a user are logged with who made them, and an
     [
       "supportr u /v1/users/:id/account",
       "readr u /v1/trace/:key",
+      "readr w /v1/failures/:id",
       "readr/ann u /v1/users/:id",
       "supportr u /v1/users/:id/account",
     ],
@@ -77,4 +84,32 @@ test("requests are timed by route and status, and no path makes a series of its 
   await count('route="/v1/users/:id",status="200"').toBe(2);
   await count('route="/v1/events",status="403"').toBe(1);
   await count('route="other",status="404"').toBe(2);
+});
+
+test("events are counted by type, and no text of a sender's makes a series of its own", async () => {
+  const api = await apiOf(await createSite());
+  for (const [index, type] of ["deduct", "RECHARGE", "GIFT", "BONUS"].entries())
+    await api.post("events", { type, reqId: `r${index}`, userId: "u", point: 1 });
+  const count = (labels: string) => expect.poll(() => metric(api, `points_events_total{${labels}}`));
+  await count('outcome="refused",type="DEDUCT"').toBe(1);
+  await count('outcome="invalid",type="RECHARGE"').toBe(1);
+  await count('outcome="invalid",type="unknown"').toBe(2);
+});
+
+test("while a secret is rotated, the old and the new one are one actor with one limit", async () => {
+  const secrets = [TOKENS.support, "n".repeat(24)];
+  const API_TOKENS = secrets.map((secret) => `desk:support:${secret}`).join();
+  const api = await apiOf(await createSite({ API_TOKENS, ADJUST_DAILY_LIMIT: "10" }));
+  const adjust = (secret?: string) =>
+    answerOf(
+      fetch(`${api.url}/v1/events`, {
+        method: "POST",
+        headers: { authorization: `Bearer ${secret}` },
+        body: JSON.stringify({ type: "ADJUST", reqId: secret, userId: "u", point: 6, note: "n" }),
+      }),
+    );
+  expect((await adjust(secrets[0])).status).toBe(201);
+  expect((await adjust(secrets[1])).body.message).toBe(
+    "the token desk may give and take 10 points a day, and has 4 left today",
+  );
 });

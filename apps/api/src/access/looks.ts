@@ -3,7 +3,7 @@ import type { FastifyRequest } from "fastify";
 
 const STAFF_ROLES: TokenRole[] = ["support", "programme", "operate"];
 /** An app has no use for these, so any token that asks is staff's. */
-const STAFF_ROUTES = ["/v1/trace/:key", "/v1/users/:id/timeline", "/v1/staff/entries"];
+const STAFF_ROUTES = ["/v1/trace/:key", "/v1/users/:id/timeline", "/v1/staff/entries", "/v1/failures/:id"];
 /** An open page asks again every few seconds, and that is still one look. */
 const SAME_LOOK_MS = 60_000;
 const MOST_REMEMBERED = 10_000;

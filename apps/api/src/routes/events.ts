@@ -43,8 +43,8 @@ const answers = {
 type Status = keyof typeof answers;
 
 export const eventRoutes: Routes = async (app, { parts }) => {
-  const { intake, settings } = parts;
-  const admit = eventGuard(settings);
+  const { intake, log, settings } = parts;
+  const admit = eventGuard(settings, log);
   takeEventBodies(app);
 
   app.post(

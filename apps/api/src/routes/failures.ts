@@ -8,7 +8,7 @@ import { errorGroup, failure, filter, rowId, summary } from "../schemas/failures
 
 export const failureRoutes: Routes = async (app, { parts }) => {
   // Adding up millions of failures takes as long as a report does.
-  const { db, reportsDb } = parts;
+  const { db, reportsDb, logLook } = parts;
   const tags = ["failures"];
 
   app.get(
@@ -72,9 +72,11 @@ export const failureRoutes: Routes = async (app, { parts }) => {
         response: { 200: failure, ...errors },
       },
     },
-    async ({ params: { id } }) => {
+    async (request) => {
+      const { id } = request.params;
       const row = await viewFailure(parts, id);
       if (!row) throw new ApiError("not_found", `there is no row ${id}; sent rows are purged after 7 days`);
+      if (row.userId) logLook(request, row.userId);
       return row;
     },
   );

@@ -39,7 +39,7 @@ export async function apiOf(site: Site, env?: Env): Promise<RunningApi> {
   const role = await startApi(
     { ...site.context, metrics },
     site.db,
-    await site.openIntake(env),
+    await site.openIntake(env, metrics),
     site.settings(env),
     CONSOLE_DIR,
   );
