@@ -342,6 +342,33 @@ test("the runbook: a rule paid the wrong amount", async () => {
   ]);
 });
 
+test("points rules history shows each correction among the versions, and its JSON is still a list of versions", async () => {
+  const { site, apply, correct } = await ledgerUnder(rulesOf(100));
+  const [start, end] = ["2026-03-01T01:30:00.000Z", "2026-03-01T03:05:00.000Z"];
+  const period = { start: Date.parse(start), end: Date.parse(end) };
+  await correct(rulesOf(1), period);
+  site.context.jump(1_000);
+  await apply(rulesOf(1));
+  await correct(rulesOf(2), { ...period, userId: "u", note: "ticket 7" });
+  const [text, json] = await Promise.all(
+    [[], ["--json"]].map((more) => runPoints(["rules", "history", ...more], site.env)),
+  );
+  expect(text.stdout.match(/^\w+ \d|^ .* until .*/gm)).toEqual([
+    "Correction 2",
+    "  the earns of user u from 2026-03-01 09:30:00 until 2026-03-01 11:05:00: ticket 7",
+    "Version 2",
+    "Correction 1",
+    "  everybody's earns from 2026-03-01 09:30:00 until 2026-03-01 11:05:00: a typo",
+    "Version 1",
+    "Version 0",
+  ]);
+  expect(JSON.parse(json.stdout)).toMatchObject([
+    { version: 2, corrections: [{ version: -2, author: "ops", userId: "u", note: "ticket 7" }] },
+    { version: 1, corrections: [{ version: -1, from: start, to: end, userId: null }] },
+    { version: 0, corrections: [] },
+  ]);
+});
+
 test("the runbook: a service sent wrong events", async () => {
   const { site, post, state } = await ledgerUnder(rulesOf(1, "monthlyCap: 1000"));
   await consumerOf(site);

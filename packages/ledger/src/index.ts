@@ -1,4 +1,5 @@
 export { type CorrectionResult, correctEarns } from "./correction/correct.js";
+export * from "./correction/list.js";
 export type { AccountStatus } from "./decide/account.js";
 export type { Cause, Declined, TargetName } from "./decide/cause.js";
 export { awaitedReqId } from "./decide/early.js";

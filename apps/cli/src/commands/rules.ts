@@ -1,5 +1,12 @@
 import { type VersionView, viewRules, viewVersion, warningsAbout } from "@points-ledger/inquiry";
-import { applyRules, type RulesVersion, rulesInForce, rulesVersion } from "@points-ledger/ledger";
+import {
+  applyRules,
+  correctionsDuring,
+  type ListedCorrection,
+  type RulesVersion,
+  rulesInForce,
+  rulesVersion,
+} from "@points-ledger/ledger";
 import type { Sql } from "@points-ledger/postgres";
 import { changesBetween, describeWarning } from "@points-ledger/words";
 import { type Command, InvalidArgumentError } from "commander";
@@ -29,14 +36,16 @@ export function addRules(program: Command): void {
 
   rules
     .command("history")
-    .description("list the versions, newest first, with what each changed")
-    .option("--limit <count>", "how many", positiveInteger, 20)
+    .description("list the versions and the corrections, newest first, with what each changed")
+    .option("--limit <count>", "how many versions", positiveInteger, 20)
     .option("--json", "print JSON")
     .action(({ limit, json }: { limit: number; json?: true }, command: Command) =>
       withDatabase(command, ["ledger"], async (db, _, { TIME_ZONE: zone }) => {
         const versions = await historyOf(db, limit);
         if (json) return printJson(versions);
-        for (const { changes, ...view } of versions) {
+        for (const { changes, corrections, ...view } of versions) {
+          for (const correction of corrections)
+            print(headingOf(correction, zone), `  ${scopeOf(correction, zone)}`);
           const lines = changes.length > 0 || view.version === 0 ? changes : ["no rule changed"];
           print(headingOf(view, zone), ...lines.map((line) => `  ${line}`));
         }
@@ -104,7 +113,9 @@ async function storedVersion(db: Sql, version: number): Promise<RulesVersion> {
   throw new Error(`there is no version ${version}: the newest is ${(await rulesInForce(db)).version}`);
 }
 
-async function historyOf(db: Sql, limit: number): Promise<(VersionView & { changes: string[] })[]> {
+type ListedVersion = VersionView & { changes: string[]; corrections: ListedCorrection[] };
+
+async function historyOf(db: Sql, limit: number): Promise<ListedVersion[]> {
   const versions = [];
   let stored: RulesVersion | undefined = await rulesInForce(db);
   while (stored && versions.length < limit) {
@@ -114,6 +125,7 @@ async function historyOf(db: Sql, limit: number): Promise<(VersionView & { chang
     versions.push({
       ...viewVersion(stored),
       changes: previous ? changesBetween(previous.rules, stored.rules) : [],
+      corrections: await correctionsDuring(db, stored.version),
     });
     stored = previous;
   }
@@ -124,4 +136,11 @@ function headingOf({ version, author, createTime }: VersionView, zone: string): 
   if (createTime === null) return `Version ${version}, the defaults`;
   const { time } = readerIn(zone);
   return `${version < 0 ? `Correction ${-version}` : `Version ${version}`}, applied by ${author} at ${time(createTime)}`;
+}
+
+function scopeOf({ from, to, userId, note }: ListedCorrection, zone: string): string {
+  const earns = userId === null ? "everybody's earns" : `the earns of user ${userId}`;
+  if (from === null || to === null) return `${earns}, who has been erased`;
+  const { time } = readerIn(zone);
+  return `${earns} from ${time(from)} until ${time(to)}: ${note}`;
 }
