@@ -84,21 +84,19 @@ CREATE TABLE "point_erasure" (
 CREATE INDEX "point_erasure_user" ON "point_erasure" USING btree ("user_id");
 --> statement-breakpoint
 -- For `points erase`. To disable a trigger instead would lock its table against every other user's events.
-CREATE FUNCTION point_is_erasing(target oid) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT current_setting('points.erasing', true) IS NOT DISTINCT FROM 'on' AND pg_has_role(relowner, 'USAGE')
-  FROM pg_catalog.pg_class WHERE oid = target
-$$;
---> statement-breakpoint
-CREATE OR REPLACE FUNCTION points_change_record_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+-- With a search path of their own, the functions cannot be misled by what a caller has defined.
+CREATE OR REPLACE FUNCTION points_change_record_refuse() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF TG_OP = 'UPDATE' AND point_is_erasing(TG_RELID) THEN RETURN NULL; END IF;
+  IF TG_OP = 'UPDATE' AND current_setting('points.erasing', true) = 'on'
+    AND (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = TG_RELID) THEN RETURN NULL; END IF;
   RAISE EXCEPTION 'points_change_record is append-only: correct a balance with a new event';
 END
 $$;
 --> statement-breakpoint
-CREATE OR REPLACE FUNCTION retry_action_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION retry_action_refuse() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF TG_OP = 'UPDATE' AND point_is_erasing(TG_RELID) THEN RETURN NULL; END IF;
+  IF TG_OP = 'UPDATE' AND current_setting('points.erasing', true) = 'on'
+    AND (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = TG_RELID) THEN RETURN NULL; END IF;
   RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
 END
 $$;

@@ -2,14 +2,23 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
+import { applyRules, simulate } from "@points-ledger/ledger";
 import { openDatabase } from "@points-ledger/postgres";
 import { reportOf } from "@points-ledger/reports";
+import { parseRules } from "@points-ledger/rules";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { dumpOf } from "@points-ledger/test-kit/dump";
 import { add } from "@points-ledger/test-kit/events";
 import { leaveOpen, lockAccount } from "@points-ledger/test-kit/obstacles";
 import { POINTS_BIN, runPoints } from "@points-ledger/test-kit/points-process";
-import { consumerOf, mailOf, processOf, producerOf, retryJobOf } from "@points-ledger/test-kit/roles";
+import {
+  consumerOf,
+  mailOf,
+  processOf,
+  producerOf,
+  retryJobOf,
+  schedulerOf,
+} from "@points-ledger/test-kit/roles";
 import { createSite, TOKENS } from "@points-ledger/test-kit/site";
 import { upgradedSite } from "@points-ledger/test-kit/upgrade";
 import { DateTime } from "luxon";
@@ -125,6 +134,7 @@ test("after a user has been through every table, a dump has nothing of her but h
   expect(simulated).toMatchObject({ events: 1, users: 1 });
   const corrected = await points(["rules", "correct", "-", ...period, "--note", "all", "--json"], RULES);
   expect(JSON.parse(corrected)).toMatchObject({ judged: 1, earns: 0 });
+  expect(await points(["rules", "history"])).toContain(`the earns of user ${USER}, who has been erased`);
   expect(await points(["export", "entries", "--json"])).not.toMatch(HERS);
 
   // Nothing is sent again, and nobody earns a second time.
@@ -207,6 +217,57 @@ test("a later event of any kind leaves at most its reqId, in the database and in
   expect(await count("point_erasure")).toBe(2);
 });
 
+test("her later events cost nobody else an event that has the same reqId", async () => {
+  const { site, post, points } = await closedAccount();
+  await points(["erase", USER]);
+  const deliverAt = site.context.clock() + DAY;
+  await post({ ...add("delayed", "neighbour"), deliverAt });
+  for (const reqId of ["delayed", "shared"]) await post(add(reqId, USER));
+
+  expect(await post(add("shared", "neighbour"))).toMatchObject({ outcome: "conflict" });
+  expect(await site.retryRows()).toMatchObject([
+    { user_id: "neighbour", last_error: expect.stringContaining("a user who has been erased") },
+  ]);
+  const { stdout } = await runPoints(["reconcile", "-", "--json"], site.env, {
+    input: jsonLines(add("shared", "neighbour")),
+  });
+  expect(JSON.parse(stdout)).toMatchObject({ applied: 0, failed: 1 });
+
+  const [{ id }] = await site.retryRows();
+  await points(["failures", "edit", `${id}`, "-", "--dry-run"], jsonLines(add("his-own", "neighbour")));
+
+  site.context.jump(2 * DAY);
+  await schedulerOf(site);
+  await expect.poll(() => site.balance("neighbour")).toBe(1);
+});
+
+test("an event that conflicted with hers, and then applied under another reqId, does not apply again", async () => {
+  const { site, post, postInTurn } = await openSite(await createSite());
+  await postInTurn(
+    add("shared", USER),
+    add("shared", "neighbour"),
+    add("his-own", "neighbour"),
+    hers("CLOSE", "close"),
+  );
+  await erase(site.db, { userId: USER, actor: "legal", now: site.context.clock(), zone: ZONE });
+  expect(await post(add("shared", "neighbour"))).toMatchObject({ outcome: "conflict" });
+  expect(await site.balance("neighbour")).toBe(1);
+});
+
+test("a file with an invitation of hers can still be imported and reconciled", async () => {
+  const { site, post, points } = await openSite(await createSite());
+  const invite = hers("INVITE", "invite", { inviteeId: "friend" });
+  const file = jsonLines({ ...invite, point: 50, occurredAt: site.context.clock() - DAY });
+  await points(["import", "-"], file);
+  await post(hers("CLOSE", "close"));
+  await erase(site.db, { userId: USER, actor: "legal", now: site.context.clock(), zone: ZONE });
+  await points(["import", "-"], file);
+  expect(JSON.parse(await points(["reconcile", "-", "--json"], jsonLines(invite)))).toMatchObject({
+    applied: 1,
+  });
+  expect(await site.entryCount()).toBe(2);
+});
+
 test("points resend passes over her rows in a service's outbox, and sends another's", async () => {
   const { site, points } = await closedAccount();
   await points(["erase", USER]);
@@ -219,6 +280,23 @@ test("points resend passes over her rows in a service's outbox, and sends anothe
   const resent = await points(["resend", "--since", "2000-01-01", "--json"]);
   expect(JSON.parse(resent)).toMatchObject({ lookedUp: 2, missing: 1 });
   expect(await site.retryRows()).toMatchObject([{ req_id: "his" }]);
+});
+
+test("in a simulation, what her refunds gave back to a budget is still there for others", async () => {
+  const { site, post, postInTurn } = await openSite(await createSite());
+  await applyRules(site.db, RULES, { author: "marketing", now: Date.now() - DAY });
+  await postInTurn(
+    charge("first", { amount: 900 }),
+    hers("REFUND", "refund", { refReqId: "hush-first", amount: 600 }),
+    hers("CLOSE", "close"),
+  );
+  await post({ ...charge("his", { amount: 500 }), userId: "neighbour" });
+  await erase(site.db, { userId: USER, actor: "legal", now: site.context.clock(), zone: ZONE });
+  const doubled = parseRules(
+    RULES.replace("points: 1, perAmount: 1 }, budget", "points: 2, perAmount: 1 }, budget"),
+  );
+  const simulated = await simulate(site.db, doubled, { from: "2000-01-01", to: "2999-01-01" }, ZONE);
+  expect(simulated).toMatchObject({ events: 1, before: 500, after: 700 });
 });
 
 test("an entry stays in a day whose end was stored under another zone", async () => {
@@ -336,7 +414,9 @@ test("a wrong call changes nothing and says why", async () => {
   );
   expect(await dumpOf(site.db.url)).toEqual(before);
 
-  // Not even with every grant, and the setting that the command uses.
+  // Not even with every grant, the setting that the command uses, and functions of its own.
+  await site.db.query(`CREATE SCHEMA own AUTHORIZATION ${role};
+    CREATE FUNCTION own.pg_has_role(oid, text) RETURNS boolean LANGUAGE sql AS 'SELECT true'`);
   const granted = openDatabase(asRole);
   onTestFinished(() => granted.close());
   for (const change of [
@@ -344,7 +424,9 @@ test("a wrong call changes nothing and says why", async () => {
     "retry_action SET note = ''",
     "point_erasure SET actor = ''",
   ]) {
-    const changing = granted.query(`SET points.erasing = on; UPDATE ${change}`);
+    const changing = granted.query(
+      `SET search_path = own, pg_catalog, public; SET points.erasing = on; UPDATE ${change}`,
+    );
     await expect(changing).rejects.toHaveProperty("cause.message", expect.stringContaining("append-only"));
   }
 });

@@ -44,5 +44,6 @@ export async function checkEdit(parts: LedgerParts, id: number, bytes: Buffer): 
 /** Then the original can never apply, and needs a reqId of its own. */
 function isReqIdOfAnother(verdict: Verdict): boolean {
   const cause = verdict?.cause as Cause | null | undefined;
-  return cause?.kind === "other_order" || (cause?.kind === "other_meaning" && cause.by === "reqId");
+  if (cause?.kind === "other_meaning") return cause.by === "reqId";
+  return cause?.kind === "other_order" || cause?.kind === "of_erased_user";
 }

@@ -8,6 +8,7 @@ export * from "./decide/posting.js";
 export type { EntryRemark } from "./decide/remarks.js";
 export * from "./erase/erase.js";
 export { areErasedAtCommit } from "./erase/erased.js";
+export { keepSpokenFor } from "./erase/keys.js";
 export * from "./explain.js";
 export * from "./feed/index.js";
 export * from "./foresee.js";

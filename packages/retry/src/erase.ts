@@ -5,6 +5,9 @@ import { Status, statusIs } from "./status.js";
 /** A row with no reqId that the ledger never saw may be for another system, and is left to be sent. */
 const IS_OWN = "user_id = $1 AND (req_id IS NOT NULL OR content_hash IS NOT NULL)";
 
+const HAS_REQ_ID = isAmong("req_id", "$2::text[]");
+const NAMES_REQ_ID = isAmong("cause ->> 'reqId'", "$2::text[]");
+
 /** The reqId of a conflict may be somebody else's. */
 export async function reqIdsInRowsOf(tx: Sql, userId: string): Promise<string[]> {
   const rows = await tx.query<{ reqId: string }>(
@@ -14,8 +17,15 @@ export async function reqIdsInRowsOf(tx: Sql, userId: string): Promise<string[]>
   return rows.map(({ reqId }) => reqId);
 }
 
-const HAS_REQ_ID = isAmong("req_id", "$2::text[]");
-const NAMES_REQ_ID = isAmong("cause ->> 'reqId'", "$2::text[]");
+/** Those of the reqIds under which somebody else's event was a conflict. */
+export async function reqIdsInConflicts(tx: Sql, userId: string, reqIds: string[]): Promise<string[]> {
+  const rows = await tx.query<{ reqId: string }>(
+    `SELECT DISTINCT req_id AS "reqId" FROM retry_message
+     WHERE content_hash IS NOT NULL AND reason = 'conflict' AND user_id <> $1 AND ${HAS_REQ_ID}`,
+    [userId, binaryArray("text", reqIds)],
+  );
+  return rows.map(({ reqId }) => reqId);
+}
 
 /**
  * Rows that were set aside with no user's id or a wrong one: a message that cannot be read, a CANCEL that came too late,

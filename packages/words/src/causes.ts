@@ -69,6 +69,10 @@ const CAUSES: Phrases<Cause> = {
     en: ({ reqId }) => `too late to cancel ${reqId}: it has already been delivered`,
     zh: ({ reqId }) => `已无法取消 ${reqId}：它已被处理`,
   },
+  of_erased_user: {
+    en: ({ reqId }) => `reqId ${reqId} was first used by an event of a user who has been erased`,
+    zh: ({ reqId }) => `reqId ${reqId} 已被另一个事件使用，该事件所属用户的数据已删除`,
+  },
   other_meaning: {
     en: ({ by, key, first: { type, terms, userId } }) =>
       `${by === "reqId" ? "reqId " : ""}${key} was first used with another meaning: ${type} ${terms}` +

@@ -1,6 +1,12 @@
-import { type Erasure, type ErasureRequest, eraseAccount, mayErase } from "@points-ledger/ledger";
+import {
+  type Erasure,
+  type ErasureRequest,
+  eraseAccount,
+  keepSpokenFor,
+  mayErase,
+} from "@points-ledger/ledger";
 import { type Database, failureKind, rerunningRaces } from "@points-ledger/postgres";
-import { eraseRowsOf, reqIdsInRowsOf } from "@points-ledger/retry";
+import { eraseRowsOf, reqIdsInConflicts, reqIdsInRowsOf } from "@points-ledger/retry";
 import { describeError, UsageError } from "@points-ledger/runtime";
 import type { Command } from "commander";
 import { actorOption, withDatabase } from "../invocation.js";
@@ -50,6 +56,7 @@ export async function erase(
           ...request,
           failedReqIds: await reqIdsInRowsOf(tx, userId),
         });
+        await keepSpokenFor(tx, await reqIdsInConflicts(tx, userId, erasure.reqIds), now);
         const rows = await eraseRowsOf(tx, userId, erasure.reqIds, now);
         mayHaveCommitted = true;
         return { ...erasure, rows };

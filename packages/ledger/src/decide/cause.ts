@@ -27,6 +27,7 @@ export type Cause =
   /** `key` is a reqId, or a business key such as `CHARGING:order-7`. */
   | { kind: "other_meaning"; by: "reqId" | "businessKey"; key: string; first: Meaning }
   | { kind: "other_order"; reqId: string; orderNo: string }
+  | { kind: "of_erased_user"; reqId: string }
   /** Only 0.2 gave this one. */
   | { kind: "too_many_refunds"; reqId: string; limit: number }
   /** Both are ISO 8601. */

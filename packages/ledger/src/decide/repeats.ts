@@ -61,8 +61,10 @@ function* hasEnded({ posting, set, account }: Turn, entry: Entry): Reading<boole
 }
 
 function* repeatOfKey(turn: Turn, key: Key): Reading<Outcome> {
-  // The older system did not tell us what its reqIds meant, and we may not know it of an erased user's.
-  const conflict = key.kind === "imported" || key.kind === "erased" ? undefined : conflictWith(turn, key);
+  // An erased user's own repeat never gets this far, so this is another event.
+  if (key.kind === "erased") return declined("conflict", { kind: "of_erased_user", reqId: key.reqId });
+  // The older system did not tell us what its reqIds meant.
+  const conflict = key.kind === "imported" ? undefined : conflictWith(turn, key);
   if (conflict) return conflict;
   if (key.kind === "refused")
     return declined("refused", { kind: "refused_before", first: JSON.parse(key.detail as string) });

@@ -23,7 +23,7 @@ export function stopByStatus(turn: Turn<UserEvent>): Outcome | undefined {
 /** It leaves only its reqId, by which its sender's copy gets a receipt. So it is not even scheduled. */
 export function afterErasure({ event, set, account }: Turn<UserEvent>): Outcome {
   const { reqId, type } = event;
-  const isNew = !set.key(reqId) && !set.entry(reqId);
+  const isNew = !set.key(reqId) && !set.entry(reqId) && !set.task(reqId);
   if (isNew) set.putKey({ reqId, kind: "erased", type: "", userId: null, terms: "{}" });
   if (REFUSED.closed.includes(type))
     return declined("refused", { kind: "closed", userId: account.userId, erased: true });

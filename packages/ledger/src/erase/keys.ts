@@ -51,3 +51,12 @@ export async function eraseKeysAndTasks(
   );
   for (const { reqId } of cancels) reqIds.push(reqId);
 }
+
+/** An event that conflicted with one of these may have been given another reqId since, and must not apply under both. */
+export async function keepSpokenFor(tx: Sql, reqIds: string[], now: number): Promise<void> {
+  await tx.query(
+    `INSERT INTO point_key (req_id, kind, type, terms, create_time)
+     SELECT unnest($1::text[]), 'erased', '', '{}', $2 ON CONFLICT DO NOTHING`,
+    [binaryArray("text", reqIds), new Date(now)],
+  );
+}

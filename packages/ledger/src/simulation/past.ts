@@ -113,6 +113,11 @@ const STREAM = `
     UNION ALL
     SELECT 'givenToEverybody', '', 0, 0, '-infinity', rule, sum(points)::bigint, NULL, NULL, NULL, NULL, NULL, NULL
     FROM settled, ${AWARDS} WHERE rule = ANY($8::text[]) AND cardinality($6::text[]) > 0 GROUP BY rule
+    UNION ALL
+    -- An erased refund or correction no longer names its earn, but what it gave back to a budget still counts.
+    SELECT 'givenToEverybody', user_id, seq, seq, create_time, taken ->> 0, -(taken ->> 1)::bigint, NULL, NULL, NULL, NULL, NULL, NULL
+    FROM entries, jsonb_array_elements(detail -> 'taken') AS taken
+    WHERE type IN ('REFUND', 'CORRECT') AND detail ? 'erased' AND taken ->> 0 = ANY($8::text[]) AND cardinality($6::text[]) > 0
   )
   SELECT kind, user_id AS "userId", seq, type, point, ${epochMs("event_time")} AS "eventTime", terms, detail, judgement, refunds,
          is_judged AS "isJudged", lead(seq) OVER of_user IS NULL AS "isLast"
