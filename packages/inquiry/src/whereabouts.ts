@@ -48,13 +48,12 @@ const KEPT = `req_id AS "reqId", type, user_id AS "userId", terms, order_no AS "
 const findTaken = bulk<Asked, Row>(
   { ...columns, user_id: ["text", ({ event }) => ("userId" in event ? event.userId : null)] },
   `SELECT place, found.* FROM ${lateralLookup(`
-     SELECT 'applied' AS state, given.req_id AS "reqId", NULL::text AS type, NULL::text AS "userId", NULL::text AS terms,
-            NULL::text AS "orderNo" FROM point_erasure WHERE user_id = given.user_id UNION ALL
-     SELECT 'applied', ${KEPT} FROM points_change_record WHERE req_id = given.req_id UNION ALL
+     SELECT 'applied' AS state, ${KEPT} FROM points_change_record WHERE req_id = given.req_id UNION ALL
      SELECT CASE WHEN kind IN ('imported', 'refused') THEN kind ELSE 'applied' END,
             CASE kind WHEN 'repeat' THEN detail COLLATE "C" ELSE req_id END, type, user_id, terms, order_no
      FROM point_key WHERE req_id = given.req_id AND kind <> 'erased' UNION ALL
-     SELECT 'applied', ${KEPT} FROM points_change_record WHERE once_key = given.once_key LIMIT 1`)}`,
+     SELECT 'applied', ${KEPT} FROM points_change_record WHERE once_key = given.once_key UNION ALL
+     SELECT 'applied', given.req_id, NULL, NULL, NULL, NULL FROM point_erasure WHERE user_id = given.user_id LIMIT 1`)}`,
 );
 
 /** One user's tasks and failures are few, and this bounds the odd case. */

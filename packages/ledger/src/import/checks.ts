@@ -119,12 +119,7 @@ async function checkKnownOrders(tx: Sql, report: Report): Promise<number> {
   const rows = pagesOf<Meaning & { line: number; reqId: string; kept: Meaning }>(
     tx,
     `${[
-      // An erased invitation keeps its key, and has no terms to compare.
-      others(
-        "points_change_record",
-        "once_key",
-        "(kept.user_id = line.user_id AND kept.detail ? 'erased') IS NOT TRUE",
-      ),
+      others("points_change_record", "once_key", "true"),
       others(
         "points_change_record",
         "req_id",
