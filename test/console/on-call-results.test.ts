@@ -65,9 +65,10 @@ test("another text under the same preview is not taken for the edit that was sen
   const [sent, other] = [10, 11].map((point) => JSON.stringify(credit("ten", "u", point)));
   const { throughId } = (await api.post("failures/1/edit/preview", { content: sent })).body;
   const { body } = await api.post("failures/1/edit", { content: sent, throughId });
-  expect((await api.post("failures/1/edit", { content: sent, throughId })).body).toEqual({
-    ...body,
-    repeated: true,
+  expect((await api.post("failures/1/edit", { content: sent, throughId })).body).toMatchObject({
+    id: null,
+    rows: 0,
+    repeatOf: body.id,
   });
   expect((await api.post("failures/1/edit", { content: other, throughId })).body.code).toBe("not_open");
 });

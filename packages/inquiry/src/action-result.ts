@@ -89,9 +89,9 @@ const OUTCOME = `CASE
   WHEN ${inLedger("row.req_id")} THEN 'toCompare'
   ELSE 'onItsWay' END`;
 
-/** OFFSET keeps it to one probe of the primary key. */
-const DELIVER_AT = `(SELECT deliver_at FROM scheduled_task WHERE status = 'pending' AND action.kind IN ('replay', 'edit')
-  AND req_id = coalesce(row.req_id, before.req_id) COLLATE "C" OFFSET 0)`;
+/** With the status in the WHERE, the planner may go through the index of all pending tasks for each row. */
+const DELIVER_AT = `(SELECT CASE status WHEN 'pending' THEN deliver_at END FROM scheduled_task
+  WHERE action.kind IN ('replay', 'edit') AND req_id = coalesce(row.req_id, before.req_id) COLLATE "C")`;
 
 type Followed = { id: number; outcome: RowOutcome | "toCompare" };
 

@@ -65,15 +65,14 @@ test("an action touches only what its preview showed, and reports the rows that 
     ["taken-by-a-colleague", "leftAlone"],
   ]);
 
-  expect(await post("discard", confirm), "a second click").toMatchObject({
-    id: 2,
-    rows: 1,
-    leftAlone: 2,
-    repeated: true,
-  });
+  const repeat = { id: null, rows: 0, leftAlone: 3, repeatOf: done.id };
+  expect(await post("discard", confirm), "a second click").toMatchObject(repeat);
   expect(await post("discard", { all: true, throughId: preview.throughId })).toMatchObject({
-    id: 2,
-    repeated: true,
+    rows: 0,
+    repeatOf: done.id,
+  });
+  expect(await post("discard", { ids: [5], throughId: preview.throughId })).toMatchObject({
+    code: "not_open",
   });
   expect(await statuses()).toEqual([2, 0, 2, 3, 2]);
   site.context.jump(25 * 3_600_000);

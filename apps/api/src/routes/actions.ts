@@ -1,7 +1,6 @@
 import { checkEdit, forecastOf } from "@points-ledger/inquiry";
 import {
   type ActionKind,
-  type Confirmation,
   chooseRows,
   everyRow,
   previewedRows,
@@ -55,20 +54,10 @@ export const actionRoutes: Routes = async (app, { parts }) => {
     return taken;
   }
 
-  /** A confirmation that is sent again, because its answer was lost, finds nothing left to do. It gets that answer. */
-  async function once(
-    { previewId, ...confirmation }: Omit<Confirmation, "previewId"> & { previewId?: number },
-    act: () => Promise<Taken>,
-  ): Promise<Taken> {
-    if (previewId === undefined) return act();
-    const earlier = (): Promise<Taken | undefined> => takenBefore(db, { ...confirmation, previewId });
-    try {
-      const taken = await act();
-      return (taken.rows === 0 && (await earlier())) || taken;
-    } catch (error) {
-      const isRefusal = error instanceof ApiError && error.code !== "no_preview";
-      return (isRefusal && (await earlier())) || Promise.reject(error);
-    }
+  /** A confirmation that is sent again, because its answer was lost, finds nothing left to do. It is told what did it. */
+  async function withRepeat(taken: Taken, previewId: number | undefined): Promise<Taken> {
+    if (taken.rows > 0 || previewId === undefined) return taken;
+    return { ...taken, repeatOf: await takenBefore(db, { kind: taken.action, by: taken.by, previewId }) };
   }
 
   app.post(
@@ -113,22 +102,25 @@ export const actionRoutes: Routes = async (app, { parts }) => {
           response: { 200: schemas.taken, ...errors },
         },
       },
-      ({ body, caller }) =>
-        once({ kind, by: caller.name, previewId: body.throughId }, async () => {
-          const selection = schemas.selectionIn(body);
-          const shown =
-            body.throughId === undefined ? undefined : await previewed(kind, selection, body.throughId);
-          const request = { kind, by: caller.name, note: body.note, now: clock() };
-          if (!body.ids) return take(request, shown ?? everyRow(db, kind, selection as Selection));
-          const rows = shown ?? (await chooseRows(db, kind, selection as Selection)).rows;
-          const isWhole = rows.length === new Set(body.ids).size;
-          const taken = isWhole && (await take({ ...request, allOrNone: true }, rows));
-          if (taken && taken.rows > 0) return taken;
-          throw new ApiError(
-            "not_open",
-            `some of those ids name no row to ${kind}, or one that has changed since the preview, so nothing was changed`,
+      async ({ body, caller }) => {
+        const selection = schemas.selectionIn(body);
+        const shown =
+          body.throughId === undefined ? undefined : await previewed(kind, selection, body.throughId);
+        const request = { kind, by: caller.name, note: body.note, now: clock() };
+        if (!body.ids)
+          return withRepeat(
+            await take(request, shown ?? everyRow(db, kind, selection as Selection)),
+            body.throughId,
           );
-        }),
+        const rows = shown ?? (await chooseRows(db, kind, selection as Selection)).rows;
+        const isWhole = rows.length === new Set(body.ids).size;
+        const taken = isWhole && (await take({ ...request, allOrNone: true }, rows));
+        if (taken && taken.rows > 0) return taken;
+        throw new ApiError(
+          "not_open",
+          `some of those ids name no row to ${kind}, or one that has changed since the preview, so nothing was changed`,
+        );
+      },
     );
   }
 
@@ -145,16 +137,15 @@ export const actionRoutes: Routes = async (app, { parts }) => {
         response: { 200: schemas.taken, ...errors },
       },
     },
-    ({ body: { discardId, ids, throughId, note }, caller }) =>
-      once({ kind: "undo", by: caller.name, previewId: throughId }, async () => {
-        const rows =
-          throughId === undefined
-            ? everyRow(db, "undo", { discardId, ids })
-            : await previewed("undo", { discardId, ids }, throughId);
-        const taken = await take({ kind: "undo", discardId, by: caller.name, note, now: clock() }, rows);
-        if (taken.rows + taken.leftAlone > 0) return taken;
-        throw new ApiError("not_open", `action ${discardId} is no discard with rows to put back`);
-      }),
+    async ({ body: { discardId, ids, throughId, note }, caller }) => {
+      const rows =
+        throughId === undefined
+          ? everyRow(db, "undo", { discardId, ids })
+          : await previewed("undo", { discardId, ids }, throughId);
+      const taken = await take({ kind: "undo", discardId, by: caller.name, note, now: clock() }, rows);
+      if (taken.rows + taken.leftAlone > 0) return withRepeat(taken, throughId);
+      throw new ApiError("not_open", `action ${discardId} is no discard with rows to put back`);
+    },
   );
 
   app.post(
@@ -203,21 +194,38 @@ export const actionRoutes: Routes = async (app, { parts }) => {
         response: { 200: schemas.taken, ...errors },
       },
     },
-    ({ params: { id }, body: { content, note, throughId }, caller }) =>
-      once({ kind: "edit", by: caller.name, previewId: throughId, content }, async () => {
-        const check = await checkEdit(parts, id, Buffer.from(content));
-        if (check.kind === "objection") {
-          const { objection } = check;
-          throw new ApiError(
-            objection.kind === "not_open" ? "not_open" : "refused",
-            describeObjection(objection),
-          );
-        }
-        const { bytes, labels, row } = check;
-        const rows = throughId === undefined ? [row] : await previewed("edit", { ids: [id] }, throughId);
-        const taken = await take({ kind: "edit", bytes, labels, by: caller.name, note, now: clock() }, rows);
-        if (taken.rows > 0) return taken;
-        throw new ApiError("not_open", "the row has changed since the preview, so nothing was changed");
-      }),
+    async ({ params: { id }, body: { content, note, throughId }, caller: { name: by } }) => {
+      const shown = throughId === undefined ? undefined : await previewed("edit", { ids: [id] }, throughId);
+      /** Whatever stands in the way, it may be that this very edit has closed the row. */
+      async function unlessRepeated(refusal: ApiError): Promise<Taken> {
+        const repeatOf =
+          throughId !== undefined &&
+          shown?.length === 1 &&
+          (await takenBefore(db, { kind: "edit", by, previewId: throughId, content }));
+        if (!repeatOf) throw refusal;
+        return {
+          id: null,
+          action: "edit",
+          by,
+          time: new Date(clock()).toISOString(),
+          rows: 0,
+          leftAlone: 1,
+          repeatOf,
+        };
+      }
+      const check = await checkEdit(parts, id, Buffer.from(content));
+      if (check.kind === "objection") {
+        const { objection } = check;
+        return unlessRepeated(
+          new ApiError(objection.kind === "not_open" ? "not_open" : "refused", describeObjection(objection)),
+        );
+      }
+      const { bytes, labels, row } = check;
+      const taken = await take({ kind: "edit", bytes, labels, by, note, now: clock() }, shown ?? [row]);
+      if (taken.rows > 0) return taken;
+      return unlessRepeated(
+        new ApiError("not_open", "the row has changed since the preview, so nothing was changed"),
+      );
+    },
   );
 };

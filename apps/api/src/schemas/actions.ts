@@ -111,10 +111,9 @@ export const taken = z
     by: z.string(),
     time,
     ...counts,
-    repeated: z
-      .literal(true)
+    repeatOf: whole
       .optional()
-      .describe("This `throughId` had been confirmed already, and this is that action"),
+      .describe("If you had confirmed this `throughId` already: the id of that action"),
   })
   .describe("Done. `/v1/failures/actions/{action}` tells how it ends") satisfies z.ZodType<Taken>;
 

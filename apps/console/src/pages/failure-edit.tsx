@@ -58,8 +58,8 @@ function Editor({ row }: { row: FailureRow }): ReactNode {
   const params = { path: { id: row.id } };
   const checking = api.useMutation("post", "/v1/failures/{id}/edit/preview");
   const sending = api.useMutation("post", "/v1/failures/{id}/edit", {
-    onSuccess: ({ time, id, repeated }) =>
-      navigate(links.action(id ?? time), { replace: true, state: { repeated } }),
+    onSuccess: ({ time, id, repeatOf }) =>
+      navigate(links.action(id ?? repeatOf ?? time), { replace: true, state: { repeated: id === null } }),
     onError: ({ code }) => OUTDATED.includes(code) && checking.reset(),
   });
   const throughId = checking.data?.kind === "sendable" ? checking.data.throughId : undefined;

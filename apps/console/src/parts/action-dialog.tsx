@@ -37,8 +37,10 @@ function Dialog({ action, selection }: Intent): ReactNode {
   const previewing = api.useMutation("post", "/v1/failures/preview");
   const acting = api.useMutation("post", `/v1/failures/${action}`, {
     // Also if the person has gone Back meanwhile, and then the page that they are on stays in the history.
-    onSuccess: ({ id, repeated }) =>
-      id !== null && navigate(links.action(id), { replace: isOpen.current, state: { repeated } }),
+    onSuccess: ({ id, repeatOf }) => {
+      const done = id ?? repeatOf;
+      if (done) navigate(links.action(done), { replace: isOpen.current, state: { repeated: id === null } });
+    },
   });
   const askForPreview = previewing.mutate;
 
@@ -62,7 +64,8 @@ function Dialog({ action, selection }: Intent): ReactNode {
 
   const preview = previewing.data;
   const working = acting.isPending;
-  const outdated = acting.data?.id === null || OUTDATED.includes(acting.error?.code ?? "");
+  const outdated =
+    (acting.data?.id === null && !acting.data.repeatOf) || OUTDATED.includes(acting.error?.code ?? "");
   const confirmable = preview !== undefined && preview.rows > 0 && !outdated;
   const title = !preview
     ? words[action].one

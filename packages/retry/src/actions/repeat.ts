@@ -1,7 +1,5 @@
 import type { Sql } from "@points-ledger/postgres";
-import { findAction } from "./history.js";
 import type { ActionKind } from "./kinds.js";
-import type { Taken } from "./take.js";
 
 export interface Confirmation {
   kind: ActionKind;
@@ -11,22 +9,21 @@ export interface Confirmation {
   content?: string;
 }
 
-/** The action that this very confirmation has caused already. Whoever lost its answer is owed that answer, not a refusal. */
+/** The id of the action that this confirmation has caused already, for whoever has lost its answer. */
 export async function takenBefore(
   db: Sql,
   { kind, by, previewId, content }: Confirmation,
-): Promise<Taken | undefined> {
+): Promise<number | undefined> {
   const [found] = await db.query<{ id: number }>(
-    `SELECT action.id FROM retry_preview AS preview JOIN retry_action AS action ON action.create_time >= preview.create_time
-     WHERE preview.id = $1 AND action.kind = $2 AND action.actor = $3
-       AND preview.row_ids = ARRAY(SELECT row_id FROM retry_action_row WHERE action_id = action.id ORDER BY row_id)
+    // Not a join, which may be planned as a hash of the rows of all this person's actions, however old.
+    `SELECT action.id FROM retry_action AS action
+     WHERE kind = $2 AND actor = $3 AND create_time >= (SELECT create_time FROM retry_preview WHERE id = $1)
+       AND (SELECT row_ids FROM retry_preview WHERE id = $1)
+         = ARRAY(SELECT row_id FROM retry_action_row WHERE action_id = action.id ORDER BY row_id)
        AND ($4::text IS NULL OR $4 = (
          SELECT content FROM retry_message WHERE id = (SELECT max(replacement_id) FROM retry_action_row WHERE action_id = action.id)))
      ORDER BY action.id LIMIT 1`,
     [previewId, kind, by, content ?? null],
   );
-  const action = found && (await findAction(db, found.id));
-  if (!action) return undefined;
-  const { id, time, rows, leftAlone } = action;
-  return { id, action: kind, by, time, rows, leftAlone, repeated: true };
+  return found?.id;
 }

@@ -35,8 +35,8 @@ export interface Taken {
   rows: number;
   /** Rows that had changed since they were shown. */
   leftAlone: number;
-  /** It had been taken already, and nothing more was done. */
-  repeated?: true;
+  /** The action that an earlier confirmation of the same preview caused. */
+  repeatOf?: number;
 }
 
 interface Recorded {
