@@ -136,8 +136,9 @@ rules:
     before: 68,
     after: 136,
   });
-  // Today is not over, so it stands in for no other Wednesday.
+  // Today is not over, so it stands in for no other Wednesday, nor for itself.
   expect((await estimate("2031-01-22", "2031-01-22")).days).toEqual({ from: "2031-01-08", to: "2031-01-08" });
+  expect((await estimate("2031-01-15", "2031-01-15")).days).toEqual({ from: "2031-01-08", to: "2031-01-08" });
   expect(await estimate("2031-01-10", "2031-01-10")).toMatchObject({
     days: { to: "2031-01-10" },
     before: 900,
@@ -158,6 +159,11 @@ rules:
     inForce: { point: 0, cause: { kind: "unknown_pay_method" } },
     draft: { point: 40, skipped: [{ rule: "first" }] },
   });
+  const toCome = {
+    source: source.replace(/dailyCap.*/s, "when: { from: 2099-01-01 }, usableAfter: 7 days }"),
+    event: { ...event, occurredAt: "2099-01-01T00:00" },
+  };
+  expect((await api.post("rules/sample", toCome, "programme")).body.draft.point).toBe(49);
   await api.post("rules", { source, basedOn: 0 }, "programme");
   for (const [userId, point] of Object.entries({ a: 60, b: 45, c: 40 })) {
     expect((await sample(true)).draft).toMatchObject({ point });

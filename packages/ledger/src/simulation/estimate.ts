@@ -22,7 +22,8 @@ export function estimate(
   { zone, today }: { zone: string; today: string },
   { onProgress, signal }: SimulationOptions = {},
 ): Promise<Estimate> {
-  const back = to > today ? 7 * Math.ceil((dayNumberOf(to) - dayNumberOf(today) + 1) / 7) : 0;
+  const back =
+    to > today || from === today ? 7 * Math.ceil((dayNumberOf(to) - dayNumberOf(today) + 1) / 7) : 0;
   const days = { from: addDays(from, -back), to: addDays(to, -back) };
   const cache = rulesCacheOf(db);
 

@@ -3,19 +3,17 @@ import { pointsIn } from "@points-ledger/balance";
 import type { Earning } from "@points-ledger/events";
 import {
   type Award,
-  awardsFor,
   type Calendar,
   type Obstacle,
   obstacleTo,
-  type Rule,
+  occasionOf,
   type Rules,
-  roomUnder,
   rulesOn,
 } from "@points-ledger/rules";
-import { unknownTo } from "../decide/awarding.js";
+import { Batch } from "../decide/batch.js";
 import type { Cause } from "../decide/cause.js";
-import { isFailedAttempt } from "../decide/counting.js";
-import { excessIn } from "../decide/types/earn.js";
+import type { Entry } from "../decide/facts.js";
+import { standingName } from "../decide/tallies.js";
 
 /** An event of a user whom no rule has given anything. */
 export interface Sample {
@@ -41,17 +39,25 @@ export function trySample(
   given: Map<string, number>,
   calendar: Calendar,
 ): SampleResult {
-  const occasion = { event, time, local: calendar.localTime(time), first };
-  occasion.first &&= !isFailedAttempt(event);
-  const roomOf = (rule: Rule) =>
-    roomUnder(rule, (scope) => (scope === "everybody" && given.get(rule.name)) || 0);
-  const awards = awardsFor(rules, occasion, roomOf, calendar);
-  const point = pointsIn(awards);
-  const declined = unknownTo(rules, event) ?? excessIn(point);
-  if (declined) return { point: 0, awards: [], skipped: [], cause: declined.cause };
+  const batch = new Batch(
+    [{ kind: "event", event, bytes: Buffer.alloc(0), via: "http" }],
+    new Map([[1, rules]]),
+  );
+  const { set } = batch;
+  set.add({ ruleTotals: [...given].map(([rule, points]) => ({ rule, points })) });
+  if (!first) set.account(event.userId).tallies.addToTotal(standingName(event.type), 1);
+  const deciding = batch.decide({ now: time, rulesAppliedAt: [0], calendar, maxEventAge: Infinity });
+  let step = deciding.next();
+  // Nothing else is stored, so whatever it pauses for is not found.
+  for (; !step.done; step = deciding.next()) set.needs.take();
+  const [outcome] = step.value;
+  if (outcome && "cause" in outcome) return { point: 0, awards: [], skipped: [], cause: outcome.cause };
+
+  const entry = set.entry(event.reqId) as Entry;
+  const [awards, occasion] = [entry.detail?.awards ?? [], occasionOf(entry, calendar)];
   const skipped = rulesOn(rules, event.type).all.flatMap((rule) => {
     const obstacle = obstacleTo(rule, occasion, awards);
     return obstacle ? { rule: rule.name, obstacle } : [];
   });
-  return { point, awards, skipped };
+  return { point: pointsIn(awards), awards, skipped };
 }

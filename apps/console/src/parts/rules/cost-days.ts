@@ -5,14 +5,17 @@ import type { Draft } from "../../api-types";
 const USUAL_DAYS = 28;
 const MOST_DAYS = 364;
 
-/** The days to come on which the draft differs from the rules in force. */
+const onlyIn = (one: Draft, other: Draft): Draft["rules"] =>
+  one.rules.filter((rule) => !other.rules.some((twin) => isSame(twin, rule)));
+
+/** The days to come on which the draft differs from the rules in force: those that it takes from a rule, too. */
 export function daysOfChange(draft: Draft, inForce: Draft, today: string): { from: string; to: string } {
-  const spans = draft.rules
-    .filter((rule) => !inForce.rules.some((old) => isSame(old, rule)))
-    .flatMap(({ when: { from: first = today, until } = {} }) => {
+  const spans = [...onlyIn(draft, inForce), ...onlyIn(inForce, draft)].flatMap(
+    ({ when: { from: first = today, until } = {} }) => {
       const from = first > today ? first : today;
       return until && until < today ? [] : { from, to: until ?? addDays(from, USUAL_DAYS - 1) };
-    });
+    },
+  );
   const from = spans.map(({ from }) => from).toSorted()[0] ?? today;
   const last =
     spans
