@@ -10,6 +10,12 @@ export function isMultiple(rule: Mapping): boolean {
   return (valueAt(rule, "earn", "times") ?? valueAt(rule, "earn", "of")) !== undefined;
 }
 
+export function freeName(wanted: string, taken: string[]): string {
+  let name = wanted;
+  for (let count = 2; taken.includes(name); count++) name = `${wanted}-${count}`;
+  return name;
+}
+
 /** A `place` past the end adds the rule. The file's lists gain the pay methods and actions that it names. */
 export function withRuleAt(file: FileValues, place: number, rule: Mapping): FileValues {
   const named = (key: string): string[] => ["when", "unless"].flatMap((part) => listAt(rule, part, key));

@@ -161,6 +161,15 @@ test("two people who each add a rule at the end both keep it, with its action", 
   expect(source).toBe(add(add(EXAMPLE, "invitee"), "birthday"));
 });
 
+test("two people who start from one recipe can keep both their rules", () => {
+  const [mine, theirs] = ["7", "8"].map((points) =>
+    set(add(EXAMPLE, "blank"), "rule", "earn.points", points),
+  );
+  const { source, clashes } = merged(mine, theirs, [["rule", "both"]]);
+  expect(clashes).toMatchObject([{ name: "rule", isNew: true }]);
+  expect(source).toBe(set(add(theirs, "blank"), "rule-2", "earn.points", "7"));
+});
+
 test.each([
   ["neighbouring rules", (s) => set(s, "invite", "budget", "9"), (s) => set(s, "verify", "name", "v")],
   ["a removal and a change", (s) => remove(s, "review"), (s) => set(s, "check-in", "earn.points", "6")],

@@ -1,14 +1,17 @@
 // Brings together two files that were made from one. Each rule is taken whole, from the side that changed it.
 import { tokensOf } from "../slips.js";
-import { valuesOf, writtenAs } from "./file.js";
+import { freeName, nameOf, withRuleAt } from "./changes.js";
+import { editFile, valuesOf, writtenAs } from "./file.js";
 import { join, type Section, type Sections, split, withLists } from "./sections.js";
 import { type FileValues, isSame, type Mapping, textAt } from "./values.js";
 
 export type Side = "mine" | "theirs";
+/** `both` is for two new rules that happen to have one name. Mine is then given another. */
+export type Choice = Side | "both";
 export type Sources = Record<"base" | Side, string>;
 
 /** A rule that both sides changed, each in their own way. A side that removed it has nothing. */
-export type Clash = { name: string } & Partial<Record<Side, { name: string; text: string }>>;
+export type Clash = { name: string; isNew: boolean } & Partial<Record<Side, { name: string; text: string }>>;
 
 interface Held {
   place: number;
@@ -19,7 +22,7 @@ interface Held {
 /** Both must pass `valuesOf`. Until each clash has a choice, under its name, `source` has theirs. */
 export function merge(
   sources: Sources,
-  choices: ReadonlyMap<string, Side> = new Map(),
+  choices: ReadonlyMap<string, Choice> = new Map(),
 ): { source: string; clashes: Clash[] } {
   const read = (source: string): FileValues => valuesOf(source) as FileValues;
   const files = { base: read(sources.base), mine: read(sources.mine), theirs: read(sources.theirs) };
@@ -34,12 +37,23 @@ export function merge(
     const [was, mine, theirs] = [base.get(name), held.mine.get(name), held.theirs.get(name)];
     let side: Side = isAlike(was, theirs) ? "mine" : "theirs";
     if (side === "theirs" && !isAlike(was, mine) && !isAlike(mine, theirs)) {
-      clashes.push({ name, mine: mine && shown(mine), theirs: theirs && shown(theirs) });
-      side = choices.get(name) ?? "theirs";
+      clashes.push({ name, isNew: !was, mine: mine && shown(mine), theirs: theirs && shown(theirs) });
+      if (choices.get(name) === "mine") side = "mine";
     }
     const chosen = held[side].get(name);
     return chosen ? { side, ...chosen } : [];
   });
+
+  const twin = clashes.find(({ name, isNew }) => isNew && choices.get(name) === "both");
+  if (twin) {
+    const { place, rule } = held.mine.get(twin.name) as Held;
+    const name = freeName(
+      nameOf(rule),
+      Object.values(files).flatMap(({ rules }) => rules.map(nameOf)),
+    );
+    const mine = editFile(sources.mine, (file) => withRuleAt(file, place, { ...rule, name }));
+    return { source: merge({ ...sources, mine }, choices).source, clashes };
+  }
 
   const merged = (list: "payMethods" | "actions"): string[] =>
     [...new Set([...files.theirs[list], ...files.mine[list]])].filter(

@@ -1,6 +1,6 @@
 // The recipes of docs/rules.md, fitted to the file that they are added to.
 import { addDays, weekdayOf, weekFrom } from "../days.js";
-import { basesOf, isMultiple, nameOf, usualBases, withBases, withRuleAt } from "./changes.js";
+import { basesOf, freeName, isMultiple, nameOf, usualBases, withBases, withRuleAt } from "./changes.js";
 import type { FileValues, Mapping } from "./values.js";
 
 const CHARGING: Mapping = {
@@ -77,9 +77,7 @@ export function withRecipe(
   const keys: Mapping = RECIPES[recipe](today);
   let file = before;
   const add = (rule: Mapping, taken: string[]): string => {
-    const names = new Set([...taken, ...file.rules.map(nameOf)]);
-    let name = nameOf(rule);
-    for (let count = 2; names.has(name); count++) name = `${nameOf(rule)}-${count}`;
+    const name = freeName(nameOf(rule), [...taken, ...file.rules.map(nameOf)]);
     file = withRuleAt(file, file.rules.length, { ...rule, name });
     return name;
   };

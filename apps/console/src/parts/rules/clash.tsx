@@ -1,4 +1,4 @@
-import { merge, type Clash as RuleClash, type Side, valuesOf } from "@points-ledger/rules/edit";
+import { type Choice, merge, type Clash as RuleClash, type Side, valuesOf } from "@points-ledger/rules/edit";
 import { describeRule } from "@points-ledger/words";
 import { type ReactNode, useId, useMemo, useState } from "react";
 import type { Draft, Rules } from "../../api-types";
@@ -42,7 +42,7 @@ function Merging({ base, edit, draft, inForce, called, onMerged }: Props & { bas
   const words = useWords().rules;
   const formats = useFormats();
   const group = useId();
-  const [choices, setChoices] = useState<ReadonlyMap<string, Side>>(new Map());
+  const [choices, setChoices] = useState<ReadonlyMap<string, Choice>>(new Map());
   const merged = useMemo(() => {
     const sources = {
       base: withPlainBreaks(base.source),
@@ -51,6 +51,19 @@ function Merging({ base, edit, draft, inForce, called, onMerged }: Props & { bas
     };
     return valuesOf(edit.source) && merge(sources, choices);
   }, [base.source, edit.source, inForce.source, choices]);
+
+  const option = ({ name }: RuleClash, choice: Choice, title: string, told: ReactNode): ReactNode => (
+    <label key={choice} className="side">
+      <input
+        type="radio"
+        name={group + name}
+        checked={choices.get(name) === choice}
+        onChange={() => setChoices(new Map(choices).set(name, choice))}
+      />
+      <b>{title}</b>
+      {told}
+    </label>
+  );
 
   function sentenceOf(clash: RuleClash, side: Side): string | undefined {
     if (!clash[side]) return words.change.removed;
@@ -64,25 +77,24 @@ function Merging({ base, edit, draft, inForce, called, onMerged }: Props & { bas
       <Changes before={base} after={inForce} />
       {merged?.clashes.map((clash) => (
         <fieldset key={clash.name}>
-          <legend>{words.clash.both(called(clash.name.trim()))}</legend>
+          <legend>
+            {clash.isNew ? words.clash.bothAdded(clash.name) : words.clash.both(called(clash.name.trim()))}
+          </legend>
           <div className="sides">
             {(["mine", "theirs"] as const).map((side) => {
               const sentence = sentenceOf(clash, side);
               // A name, a title or a comment is not in the sentence.
               const isTelling = sentence && sentenceOf(clash, "mine") !== sentenceOf(clash, "theirs");
-              return (
-                <label key={side} className="side">
-                  <input
-                    type="radio"
-                    name={group + clash.name}
-                    checked={choices.get(clash.name) === side}
-                    onChange={() => setChoices(new Map(choices).set(clash.name, side))}
-                  />
-                  <b>{side === "mine" ? words.yourDraft : words.versionName(inForce.version)}</b>
-                  {isTelling ? <span>{sentence}</span> : <code>{clash[side]?.text}</code>}
-                </label>
+              const title = side === "mine" ? words.yourDraft : words.versionName(inForce.version);
+              return option(
+                clash,
+                side,
+                title,
+                isTelling ? <span>{sentence}</span> : <code>{clash[side]?.text}</code>,
               );
             })}
+            {clash.isNew &&
+              option(clash, "both", words.clash.keepBoth, <span>{words.clash.keepBothHint}</span>)}
           </div>
         </fieldset>
       ))}
