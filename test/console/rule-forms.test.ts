@@ -208,6 +208,24 @@ test("what would stop at once or start again is said before Apply, and a removal
   );
 });
 
+test("a day that does not exist is a mistake, and not a rule with no end", async () => {
+  const { url } = await programme();
+  const page = await edit(url);
+  await page.getByRole("link", { name: "Edit invite" }).click();
+  async function type(label: string, keys: string): Promise<void> {
+    await field(form(page), label).pressSequentially(keys);
+    await field(form(page), "Points").focus();
+  }
+  await type("Last day", "04312031");
+  await shows(page, ["There is no such day"], ".rule-form");
+  await type("Last day", "04302031");
+  await type("First day", "040131");
+  await shows(page, ["There is no such day"], ".rule-form");
+  await field(form(page), "First day").focus();
+  await field(form(page), "Points").focus();
+  expect(parseDraft(await draftIn(page)).rules.at(-1)?.when).toEqual({ until: "2031-04-30" });
+});
+
 test("text that is composed with a Chinese input method reaches the file whole, and only once it is chosen", async () => {
   const { url } = await programme();
   const page = await edit(url, { locale: "zh-CN" });
@@ -259,9 +277,10 @@ test("text that is composed with a Chinese input method reaches the file whole, 
     ["若站点为 虹桥站 或 SH-001，且当天是周六或周日，“充电奖励”的积分合计按 2.5 倍发放"],
     ".rule-form",
   );
+  await enter(field(form(page), "添加到：支付方式"), "余额");
   expect(parseDraft(await draftIn(page)).rules.at(-1)).toMatchObject({
     title: { zh: "春节：福利" },
-    when: { stationId: ["虹桥站", "SH-001"] },
+    when: { stationId: ["虹桥站", "SH-001"], payMethod: ["BALANCE"] },
     earn: { times: "1.5" },
   });
 

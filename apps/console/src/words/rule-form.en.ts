@@ -125,6 +125,7 @@ export const ruleFormEn = {
 
   /** By the kind of fault, or else by its key. */
   faults: {
+    not_a_day: "There is no such day. Give all of the date, with a year of four digits",
     before_from: "The last day is before the first",
     silent_on_waiting: "The points that it multiplies are not usable at once. Choose when its own are",
     silent_on_expiry: "The points that it multiplies expire. Choose when its own do",

@@ -101,6 +101,7 @@ export const ruleFormZh: typeof ruleFormEn = {
   ends: { "": "不顺延", month: "当月月底", year: "当年年底" },
 
   faults: {
+    not_a_day: "没有这一天：请填写完整的日期，年份为四位数",
     before_from: "结束日期早于开始日期",
     silent_on_waiting: "作为基数的积分不是立即生效的，请选择本规则的积分何时生效",
     silent_on_expiry: "作为基数的积分会过期，请选择本规则的积分何时过期",

@@ -29,6 +29,14 @@ export function tidyNumber(typed: string): string {
     .replace(/^\./, "0.");
 }
 
+/** Stands in the draft for a date or a time that is none, such as 31 April. The browser calls that empty, which would mean no limit. */
+const UNREADABLE = "?";
+/** A year that is typed as 27 is not 2027 to the browser. */
+const RANGES: Partial<Record<string, { min: string; max: string }>> = {
+  date: { min: "1000-01-01", max: "9999-12-31" },
+  "datetime-local": { min: "1000-01-01T00:00", max: "9999-12-31T23:59" },
+};
+
 interface TextProps
   extends Labelled,
     Pick<ComponentProps<"input">, "type" | "inputMode" | "placeholder" | "lang"> {
@@ -64,8 +72,10 @@ export function Text({
   function follow(text: string): void {
     if (!isWhole && meaningOf(text) !== "") onChange(meaningOf(text));
   }
-  function leave(): void {
-    const meaning = typed === undefined ? value : meaningOf(typed);
+  const isUnreadable = input.type !== undefined && value === UNREADABLE;
+  function leave(field: HTMLInputElement): void {
+    const isTouched = typed !== undefined || isUnreadable;
+    const meaning = !field.validity.valid ? UNREADABLE : isTouched ? meaningOf(field.value) : value;
     if (meaning !== value && (meaning !== "" || !isRequired)) onChange(meaning);
     setTyped(undefined);
   }
@@ -77,20 +87,18 @@ export function Text({
         {...describedBy(id, { label, hint, fault })}
         id={id}
         list={suggestions && `${id}-list`}
-        max={
-          input.type?.startsWith("date") ? `9999-12-31${input.type === "date" ? "" : "T23:59"}` : undefined
-        }
+        {...RANGES[input.type ?? ""]}
         aria-invalid={fault !== undefined}
         autoComplete="off"
         autoCapitalize="off"
-        value={typed ?? value}
+        value={typed ?? (isUnreadable ? "" : value)}
         onChange={({ target, nativeEvent }) => {
           setTyped(target.value);
           if (!(nativeEvent as InputEvent).isComposing) follow(target.value);
         }}
         onCompositionEnd={({ currentTarget }) => follow(currentTarget.value)}
-        onKeyDown={(event) => isEnter(event.nativeEvent) && leave()}
-        onBlur={leave}
+        onKeyDown={(event) => isEnter(event.nativeEvent) && leave(event.currentTarget)}
+        onBlur={({ currentTarget }) => leave(currentTarget)}
       />
       {suggestions && <Suggestions id={`${id}-list`} names={suggestions} />}
       <Notes id={id} hint={hint} fault={fault} />

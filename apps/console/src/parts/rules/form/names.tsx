@@ -56,7 +56,9 @@ export function Names({
   const offered = isClosed || known.length <= MOST_TICKS ? known : [];
 
   function add(text: string): void {
-    const names = namesIn(text, known).map(tidy);
+    // Somebody who types what a box says, such as 微信, means that box.
+    const meant = new Map(known.map((name) => [called(name), name]));
+    const names = namesIn(text, [...known, ...meant.keys()]).map((name) => tidy(meant.get(name) ?? name));
     if (names.length > 0) onChange([...new Set([...value, ...names])]);
     setTyped("");
   }
