@@ -118,7 +118,7 @@ test("a month's report adds up, has a chart, and saves as CSV", async () => {
     page.getByRole("button", { name: "下载 CSV" }).click(),
   ]);
   expect(download.suggestedFilename()).toMatch(/^points-.*-01-to-.*-by-station\.csv$/);
-  expect(await readFile(await download.path(), "utf8")).toMatch(/^\uFEFFstation,opening.*\r\n西湖,.*,-400,/);
+  expect(await readFile(await download.path(), "utf8")).toMatch(/^\uFEFF站点,期初.*\r\n西湖,.*,-400,/);
 
   await page.getByLabel("月份").selectOption({ index: 1 });
   await shows(page, ["该月没有积分变动"]);

@@ -39,7 +39,7 @@ test("after the upgrade nobody is told twice, and a trouble that was open is cal
     .poll(() => mails.map(({ subject }) => subject).sort())
     .toEqual(["[points] 1 event ran out of retries", "[points] Resolved: RabbitMQ is back"]);
   const text = mails.map((mail) => mail.text).join();
-  expect(text).toContain("began at 2026-05-01 08:00 UTC");
+  expect(text).toContain("began at 2026-05-01 16:00 Asia/Shanghai");
   expect(new Set(text.match(/req-\w+/g))).toEqual(new Set(["req-untold"]));
 });
 
