@@ -14,7 +14,7 @@ import { massExpiry } from "./measures/mass-expiry.js";
 import { oldRefund } from "./measures/old-refund.js";
 import { drainOutbox, IDLE_PER_SECOND, outboxLatency } from "./measures/outbox.js";
 import { receipts } from "./measures/receipts.js";
-import { monthlyReport } from "./measures/report.js";
+import { entryExport, monthlyReport } from "./measures/report.js";
 import { resend } from "./measures/retry.js";
 import type { Sample } from "./measures/sample.js";
 import { simulation } from "./measures/simulation.js";
@@ -79,6 +79,7 @@ export const SCENARIO_NAMES = [
   "large-ledger",
   "report",
   "report-open",
+  "export",
   "staff",
   "statement",
   "statement-short",
@@ -107,6 +108,7 @@ export const MEASURED_ONCE: ScenarioName[] = [
   "notices",
   "report",
   "report-open",
+  "export",
   "staff",
   "simulate",
   "simulate-budget",
@@ -209,6 +211,7 @@ export function scenarios(
     "large-ledger": product({ population: { ...population, entriesEach: 50 } }),
     report: (rig) => monthlyReport(rig, scaled(10_000_000), "closed"),
     "report-open": (rig) => monthlyReport(rig, scaled(10_000_000), "open"),
+    export: (rig) => entryExport(rig, scaled(10_000_000)),
     staff: (rig) => staffList(rig, scaled(10_000_000)),
     statement: (rig) => statement(rig, scaled(500_000)),
     "statement-short": (rig) => statement(rig, 1_200),

@@ -1,11 +1,14 @@
+import type { Readable } from "node:stream";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { DateTime } from "luxon";
+import type { Database } from "../rig/databases.js";
 import { preciseNow, until } from "../rig/pacing.js";
 import type { Rig } from "../rig/rig.js";
 import { load, PRODUCT_SCHEMA } from "../rig/schemas.js";
 import { numberFrom } from "../rig/sql.js";
 import { startRole } from "../rig/worker.js";
 import type { Sample } from "./sample.js";
+import { timeCommand } from "./simulation.js";
 
 const ZONE = "Asia/Shanghai";
 const STATIONS = 1_000;
@@ -18,11 +21,11 @@ const DETAIL = `CASE type
   WHEN 'CHARGING' THEN '{"rulesVersion":1,"awards":[{"rule":"charging","points":30},{"rule":"nights","points":10}]}'
   WHEN 'REFUND' THEN '{"taken":[["nights",10]]}' END::jsonb`;
 
-/**
- * The slowest of the four groupings of last month's report, by the real command, on a ledger that covers a year.
- * `open`: no scheduler has closed a day yet, as just after an upgrade, so the report reads entries.
- */
-export async function monthlyReport(rig: Rig, entries: number, days: "closed" | "open"): Promise<Sample> {
+/** It ends with last month. */
+async function yearOfEntries(
+  rig: Rig,
+  entries: number,
+): Promise<Database & { users: number; end: DateTime }> {
   const users = Math.ceil(entries / 10);
   const { url, client } = await rig.databases.fresh(PRODUCT_SCHEMA, { users: 0, entriesEach: 0 });
   const end = DateTime.now().setZone(ZONE).startOf("month");
@@ -42,6 +45,15 @@ export async function monthlyReport(rig: Rig, entries: number, days: "closed" | 
   );
   await client.query("VACUUM ANALYZE points_change_record");
 
+  return { url, client, users, end };
+}
+
+/**
+ * The slowest of the four groupings of last month's report, by the real command, on a ledger that covers a year.
+ * `open`: no scheduler has closed a day yet, as just after an upgrade, so the report reads entries.
+ */
+export async function monthlyReport(rig: Rig, entries: number, days: "closed" | "open"): Promise<Sample> {
+  const { url, client, users, end } = await yearOfEntries(rig, entries);
   const [from, to] = [end.minus({ months: 1 }), end.minus({ days: 1 })].map(
     (day) => day.toISODate() as string,
   );
@@ -64,4 +76,25 @@ export async function monthlyReport(rig: Rig, entries: number, days: "closed" | 
       );
   }
   return { worstMs };
+}
+
+/** The rate at which `points export` writes every entry as CSV, start-up included. `worstMs` is the time for one day. */
+export async function entryExport(rig: Rig, entries: number): Promise<Sample> {
+  const { url, users, end } = await yearOfEntries(rig, entries);
+  const args = ["export", "entries", "--csv"];
+  const { output, worstMs = 0, peakMb } = await timeCommand(args, url, "", countLines);
+  if (Number(output) !== users * 10 + 1) throw new Error(`the export has ${output} lines`);
+  const day = end.minus({ days: 1 }).toISODate();
+  const ofDay = await timeCommand([...args, `--from=${day}`, `--to=${day}`], url, "", countLines);
+  if (Math.round((users * 10) / Number(ofDay.output) / 365) !== 1)
+    throw new Error(`a day has ${ofDay.output} lines`);
+  const seconds = worstMs / 1000;
+  return { perSecond: (users * 10) / seconds, seconds, peakMb, worstMs: ofDay.worstMs };
+}
+
+async function countLines(output: Readable): Promise<string> {
+  let lines = 0;
+  for await (const bytes of output)
+    for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) lines++;
+  return String(lines);
 }

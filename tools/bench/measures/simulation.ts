@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { POINTS_BIN, runPoints } from "@points-ledger/test-kit/points-process";
 import { watchMemory } from "../rig/memory.js";
@@ -65,6 +66,7 @@ export async function timeCommand(
   args: string[],
   url: string,
   input: string,
+  read: (output: Readable) => Promise<string> = text,
 ): Promise<Sample & { output: string }> {
   const startedAt = preciseNow();
   const command = spawn(process.execPath, [POINTS_BIN, ...args], {
@@ -79,7 +81,7 @@ export async function timeCommand(
     peakMb = peak() || peakMb;
   }, SAMPLE_MEMORY_MS);
   const [output] = await Promise.all([
-    text(command.stdout),
+    read(command.stdout),
     once(command, "exit").finally(() => clearInterval(timer)),
   ]);
   return { output, worstMs: preciseNow() - startedAt, peakMb };

@@ -15,6 +15,7 @@ import { z } from "zod";
 import { checked, withDatabase } from "../invocation.js";
 import { plural, printableLines } from "../print.js";
 import { showProgress } from "../progress.js";
+import { tuneV8 } from "../tune-v8.js";
 
 const narrowing = someDays.safeExtend({ type: entryTypes.optional(), actor: z.string().optional() });
 
@@ -54,6 +55,7 @@ async function printExport(
   const { isTTY } = process.stdout;
   const progress = isTTY ? () => {} : showProgress("exported");
   let rows = 0;
+  tuneV8();
 
   async function* textOf(pages: AsyncIterable<object[]>): AsyncGenerator<string> {
     if (options.csv) yield BYTE_ORDER_MARK + csvLines([columns]);

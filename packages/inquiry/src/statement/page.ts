@@ -1,5 +1,5 @@
 import { withJudgement } from "@points-ledger/ledger";
-import { epochMs, prepared, type Sql } from "@points-ledger/postgres";
+import { epochMs, prepared, type Transaction } from "@points-ledger/postgres";
 import { linesOf, MORE_EARNED, MORE_SPENT } from "@points-ledger/reports";
 import type { LineSource } from "./describe.js";
 
@@ -64,9 +64,11 @@ const READ = prepared(`
         UNION ALL SELECT ${MORE_EARNED}, ${MORE_SPENT} FROM unindexed) AS totals`);
 
 /** A month's totals, and some of its lines, the latest first. A hold is a line for as long as it is open. */
-export async function readPage(tx: Sql, query: PageQuery): Promise<Page> {
+export async function readPage(tx: Transaction, query: PageQuery): Promise<Page> {
   const { userId, from, to, direction, limit, holds } = query;
   const before = query.before && query.before.time < to ? query.before : { time: to, seq: 0 };
+  // The planner cannot know how few entries follow the index, and would start workers, which takes 10 ms.
+  tx.withCommit(tx.query("SET LOCAL max_parallel_workers_per_gather = 0"));
   const [page] = await tx.query<Page>(READ, [
     userId,
     new Date(from),

@@ -16,7 +16,7 @@ let server: Server;
 let authorities: { own: string; other: string };
 beforeAll(async () => {
   const folders = await Promise.all([1, 2].map(() => mkdtemp(join(tmpdir(), "points-tls-"))));
-  const [own, other] = await Promise.all(folders.map(makeCertificates));
+  const [own, other] = await Promise.all(folders.map((folder) => makeCertificates(folder)));
   authorities = { own: own.ca, other: other.ca };
   server = await startMariaDb({ settings: { ssl_cert: own.cert, ssl_key: own.key } });
   return () => server.dispose().then(() => Promise.all(folders.map((path) => rm(path, { recursive: true }))));
