@@ -219,7 +219,8 @@ test("start and end can be killed at each step and run again, and what waits in 
   await killedAt("end", "delete");
   expect(await points("shadow end")).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("holds 2 events"),
+    // Each of the two that were in hand at the kill gets a spare, if it then takes over 250 ms to commit.
+    stdout: expect.stringMatching(/holds [234] events/),
   });
   expect([await site.balance("u"), await depthOf(site, queue), (await run()).phase]).toEqual([
     110,
