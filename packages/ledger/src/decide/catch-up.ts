@@ -1,7 +1,7 @@
 // What the passing of time does to an account: points expire, pending points mature, and holds run out.
 import { creditOf, DEBIT, START } from "@points-ledger/balance";
 import type { Account, Withheld } from "./account.js";
-import { release } from "./holds.js";
+import { enterRelease } from "./holds.js";
 import type { Reading } from "./needs.js";
 import type { WorkingSet } from "./working-set.js";
 
@@ -32,12 +32,8 @@ function* bringBack(set: WorkingSet, account: Account, due: Withheld, now: numbe
   const [time, seq, expiresAt] = due;
   account.points.asOf = Math.max(account.points.asOf, time);
   const origin = yield* set.entryAt(account, seq);
-  const of = origin.reqId as string;
-  const own = { reqId: null, terms: "{}", eventTime: time, orderNo: origin.orderNo };
   if (expiresAt === DEBIT) {
-    const point = yield* release(account, origin);
-    const detail = { of, lapsed: true } as const;
-    account.enter({ ...own, type: "RELEASE", point, held: -point, refSeq: seq, detail }, now);
+    yield* enterRelease(account, origin, { eventTime: time, detail: { lapsed: true } }, now);
     return;
   }
   // An earn's awards that wait equally long make one entry, whenever they expire.
@@ -47,5 +43,9 @@ function* bringBack(set: WorkingSet, account: Account, due: Withheld, now: numbe
     yield* account.points.move([creditOf(time, expiresAt, seq, points)]);
     point += points;
   }
-  account.enter({ ...own, type: "MATURE", point, pending: -point, detail: { of } }, now);
+  const own = { reqId: null, terms: "{}", eventTime: time, orderNo: origin.orderNo };
+  account.enter(
+    { ...own, type: "MATURE", point, pending: -point, detail: { of: origin.reqId as string } },
+    now,
+  );
 }

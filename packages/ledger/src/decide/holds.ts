@@ -36,6 +36,21 @@ export function* release(account: Account, hold: Entry, captured = 0): Reading<n
   return held;
 }
 
+/** Frees a hold that no event of its own has ended, with a RELEASE entry if it was open. `detail` says what did. Gives its points. */
+export function* enterRelease(
+  account: Account,
+  hold: Entry,
+  { eventTime, actor, detail }: Pick<Entry, "eventTime" | "actor" | "detail">,
+  now: number,
+): Reading<number> {
+  const point = yield* release(account, hold);
+  if (point === 0) return 0;
+  const own = { reqId: null, terms: "{}", eventTime, orderNo: hold.orderNo, actor, refSeq: hold.seq };
+  const of = hold.reqId as string;
+  account.enter({ ...own, type: "RELEASE", point, held: -point, detail: { of, ...detail } }, now);
+  return point;
+}
+
 /** The end of a hold belongs to the hold's order, unless it names one itself. */
 export function orderOfHold({ userId, refReqId }: Ending, set: WorkingSet): string | undefined {
   const hold = set.entry(refReqId) ?? set.task(refReqId)?.event;

@@ -1,7 +1,7 @@
 // A refund by order number with `all: true` undoes whatever of that order happened before it, whenever that arrives.
 import type { EventOf, UserEvent } from "@points-ledger/events";
 import type { Entry } from "../facts.js";
-import { release } from "../holds.js";
+import { enterRelease } from "../holds.js";
 import type { Reading } from "../needs.js";
 import type { Outcome } from "../posting.js";
 import { applied, record, sentAtOf, type Turn } from "../turn.js";
@@ -70,14 +70,9 @@ function* undoUnder(turn: Turn<UserEvent>, refund: Entry, target: Entry): Readin
   const { account, circumstances } = turn;
   const { terms, orderNo, actor, eventTime } = refund;
   const partOf = refund.reqId as string;
+  if (target.type === "HOLD")
+    return yield* enterRelease(account, target, { eventTime, actor, detail: { partOf } }, circumstances.now);
   const own = { reqId: null, eventTime, orderNo, actor, refSeq: target.seq };
-  if (target.type === "HOLD") {
-    const point = yield* release(account, target);
-    const detail = { of: target.reqId as string, partOf };
-    if (point > 0)
-      account.enter({ ...own, type: "RELEASE", terms: "{}", point, held: -point, detail }, circumstances.now);
-    return point;
-  }
   const { point, pending, detail } = yield* undoAll(turn, target, eventTime);
   account.enter(
     { ...own, type: "REFUND", terms, point, pending, detail: { ...detail, partOf } },

@@ -1,6 +1,6 @@
 import { creditOf, DEBIT, debitOf, END, NEVER, START } from "@points-ledger/balance";
 import type { EventOf } from "@points-ledger/events";
-import { release } from "../holds.js";
+import { enterRelease } from "../holds.js";
 import { applied, record } from "../turn.js";
 import type { Behaviour } from "./behaviour.js";
 
@@ -13,24 +13,21 @@ export const CLOSE: Behaviour<EventOf<"CLOSE">> = {
     const { event, set, account, actor, circumstances } = turn;
     const { userId, points } = account;
     const time = points.asOf;
+    const byClosing = { eventTime: time, actor, detail: { closedBy: event.reqId } };
     let pending = 0;
-    while (account.held + account.pending + pending > 0) {
+    for (;;) {
       const withheld = yield* account.withheld.between(START, END, PAGE);
+      if (withheld.length === 0) break;
       for (const [, seq, expiresAt] of withheld)
         if (expiresAt === DEBIT) set.needs.ask("entry", { userId, seq });
       for (const [until, seq, expiresAt, some] of withheld) {
-        if (expiresAt !== DEBIT) {
+        if (expiresAt === DEBIT)
+          yield* enterRelease(account, yield* set.entryAt(account, seq), byClosing, circumstances.now);
+        else {
           yield* account.withhold([until, seq, expiresAt, -some]);
           pending -= some;
-          continue;
         }
-        const hold = yield* set.entryAt(account, seq);
-        const point = yield* release(account, hold);
-        const own = { reqId: null, terms: "{}", eventTime: time, orderNo: hold.orderNo, actor, refSeq: seq };
-        const detail = { of: hold.reqId as string, closedBy: event.reqId };
-        account.enter({ ...own, type: "RELEASE", point, held: -point, detail }, circumstances.now);
       }
-      if (withheld.length === 0) break;
     }
     const point = 0 - account.balance;
     if (point !== 0)
