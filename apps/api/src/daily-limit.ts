@@ -1,7 +1,7 @@
 import type { EventOf } from "@points-ledger/events";
 import type { Result } from "@points-ledger/intake";
+import { dayAt } from "@points-ledger/reports";
 import { describeError } from "@points-ledger/runtime";
-import { DateTime } from "luxon";
 import { type Caller, who } from "./access/caller.js";
 import { freeReservation, reserveAdjustment } from "./adjust-reservations.js";
 import { ApiError } from "./errors.js";
@@ -21,7 +21,7 @@ export async function withinDailyLimit(
   decide: () => Promise<Result | undefined>,
 ): Promise<Result | undefined> {
   const limit = settings.ADJUST_DAILY_LIMIT;
-  const day = DateTime.fromMillis(clock(), { zone: settings.TIME_ZONE }).toISODate() as string;
+  const day = dayAt(clock(), settings.TIME_ZONE);
   const reserved = await reserveAdjustment(db, { principal: caller.principal, day, reqId, point, limit });
   if (reserved.outcome === "repeat") return decide();
   if (reserved.outcome === "over") {

@@ -1,8 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Labels } from "@points-ledger/events";
-import { bulk, epochMs, lateralLookup, type Sql } from "@points-ledger/postgres";
+import { bulk, lateralLookup, type Sql } from "@points-ledger/postgres";
 import type { StoredRow } from "./advance.js";
-import { labelColumns, ROW_STATE, SENDABLE_BYTES, SET_LABELS_AND_STEP, stepColumns } from "./columns.js";
+import {
+  labelColumns,
+  MESSAGE_TIME,
+  ROW_STATE,
+  SENDABLE_BYTES,
+  SET_LABELS_AND_STEP,
+  stepColumns,
+} from "./columns.js";
 import type { Route } from "./copies.js";
 import type { Failure } from "./reasons.js";
 import { statusIs } from "./status.js";
@@ -22,7 +29,7 @@ export interface Claim extends StoredRow {
 }
 
 const CLAIM = `${ROW_STATE}, lease, ${SENDABLE_BYTES} AS bytes, req_id AS "reqId", actor, exchange,
-  handled_time IS NOT NULL AS handled, routing_key AS "routingKey", ${epochMs("coalesce(message_time, create_time)")} AS timestamp`;
+  handled_time IS NOT NULL AS handled, routing_key AS "routingKey", ${MESSAGE_TIME} AS timestamp`;
 
 const CLAIMABLE = statusIs(...statusesChangedBy({ kind: "claimed", now: 0, leaseMs: 0 }));
 

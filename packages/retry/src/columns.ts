@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Labels, MAX_MESSAGE_BYTES, storable } from "@points-ledger/events";
-import type { Columns } from "@points-ledger/postgres";
+import { type Columns, epochMs } from "@points-ledger/postgres";
 import type { Failure } from "./reasons.js";
 import type { Step } from "./transitions.js";
 
@@ -30,6 +30,9 @@ export const contentColumns: Columns<{ bytes: Buffer }> = {
 export const STORED_BYTES = "coalesce(raw_content, convert_to(content, 'UTF8'))";
 /** One byte over the limit is enough to know that a row cannot be sent. */
 export const SENDABLE_BYTES = `substring(${STORED_BYTES} FOR ${MAX_MESSAGE_BYTES + 1})`;
+
+/** Selects the timestamp that a row's message is sent with. */
+export const MESSAGE_TIME = epochMs("coalesce(message_time, create_time)");
 
 export const labelColumns: Columns<{ labels: Labels }> = {
   type: ["text", ({ labels }) => labels.type],

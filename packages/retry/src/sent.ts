@@ -1,6 +1,6 @@
 // What the broker has confirmed is kept in two forms: in a copy, or in a sent row, which is read as a copy of one message.
 import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
-import { SENDABLE_BYTES } from "./columns.js";
+import { MESSAGE_TIME, SENDABLE_BYTES } from "./columns.js";
 import { readCopies, type SentMessage } from "./copies.js";
 import { BULK_PAGE } from "./housekeeping.js";
 import { statusIs } from "./status.js";
@@ -44,7 +44,7 @@ const ROWS: Form = {
   mostListed: BULK_PAGE,
   read: (db, ids) =>
     db.query(
-      `SELECT ${SENDABLE_BYTES} AS bytes, req_id AS "reqId", ${epochMs("coalesce(message_time, create_time)")} AS timestamp,
+      `SELECT ${SENDABLE_BYTES} AS bytes, req_id AS "reqId", ${MESSAGE_TIME} AS timestamp,
               exchange, routing_key AS "routingKey", actor,
               json_build_object('id', id, 'reason', reason, 'setAsideBefore', content_hash IS NOT NULL) AS row
        FROM retry_message WHERE id = ANY($1) ORDER BY id`,

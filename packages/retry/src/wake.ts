@@ -1,6 +1,6 @@
-import { epochMs, type Sql } from "@points-ledger/postgres";
+import type { Sql } from "@points-ledger/postgres";
 import { advance, type StoredRow } from "./advance.js";
-import { ROW_STATE, SENDABLE_BYTES } from "./columns.js";
+import { MESSAGE_TIME, ROW_STATE, SENDABLE_BYTES } from "./columns.js";
 import { next } from "./transitions.js";
 
 export interface WokenRow extends StoredRow {
@@ -16,7 +16,7 @@ export interface WokenRow extends StoredRow {
 export async function wakeRows(tx: Sql, reqIds: string[], now: number): Promise<WokenRow[]> {
   if (reqIds.length === 0) return [];
   const rows = await tx.query<WokenRow>(
-    `SELECT ${ROW_STATE}, ${SENDABLE_BYTES} AS bytes, ${epochMs("coalesce(message_time, create_time)")} AS timestamp, actor
+    `SELECT ${ROW_STATE}, ${SENDABLE_BYTES} AS bytes, ${MESSAGE_TIME} AS timestamp, actor
      FROM retry_message WHERE id = ANY(ARRAY(SELECT id FROM retry_message WHERE req_id = ANY($1))) AND receipt_time IS NULL
      ORDER BY id FOR UPDATE`,
     [reqIds],

@@ -2,9 +2,9 @@
 import { Connection, isShadowed, Publisher } from "@points-ledger/broker";
 import { type EventInput, encode } from "@points-ledger/events";
 import { readShadow } from "@points-ledger/health";
-import { openDatabase } from "@points-ledger/postgres";
+import { openDatabase, sqlState } from "@points-ledger/postgres";
 import type { Producer } from "@points-ledger/producer";
-import { type Context, describeError, rootCause, type Settings } from "@points-ledger/runtime";
+import { type Context, describeError, type Settings } from "@points-ledger/runtime";
 import { assertSameNames } from "./settings.js";
 
 type Needed = Pick<
@@ -22,7 +22,7 @@ export async function shadowProducer(
 ): Promise<Pick<Producer, "send" | "close"> | undefined> {
   const { AMQP_EXCHANGE: exchange, AMQP_ROUTING_KEY: routingKey } = settings;
   const shadow = await readShadow(openDatabase(settings.DATABASE_URL)).catch(async (error) => {
-    if ((rootCause(error) as { code?: string }).code === NO_SUCH_TABLE) return undefined;
+    if (sqlState(error) === NO_SUCH_TABLE) return undefined;
     if (!(await hasShadow(context, settings))) return undefined;
     throw new Error(
       `nothing was sent: ${exchange} has a shadow, and the database cannot say whether this ledger is it: ${describeError(error)}`,
