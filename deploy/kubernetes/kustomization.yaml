@@ -11,4 +11,4 @@ resources:
 images:
   # Add `newName` with the place that you push the image to.
   - name: points-ledger
-    newTag: 0.2.0
+    newTag: 0.3.0
