@@ -1,4 +1,4 @@
-// Runs the recipes of docs/beside.md, as that page has them.
+// Runs the recipes of docs/app.md, as that page has them.
 import { execFile } from "node:child_process";
 import { readFileSync, realpathSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
@@ -17,7 +17,7 @@ import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { apiOf } from "../apps/api/src/testing/running-api.js";
 
-const PAGE = readFileSync(new URL("../docs/beside.md", import.meta.url), "utf8");
+const PAGE = readFileSync(new URL("../docs/app.md", import.meta.url), "utf8");
 const DAY = 86_400_000;
 const blocksOf = (language) =>
   [...PAGE.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))]

@@ -138,8 +138,8 @@ test("the manual lists the metrics that are served, and the alert rules and the 
 
   const served = metrics.match(/(?<=^# TYPE )points_\w+/gm)?.sort();
   expect(
-    read("docs/health.md")
-      .match(/(?<=^\| `)points_\w+/gm)
+    read("docs/monitoring.md")
+      .match(/(?<=`)points_\w+/g)
       ?.sort(),
   ).toEqual(served);
   expect(served).toEqual(expect.arrayContaining([...(rules.match(/points_\w+/g) as string[])]));

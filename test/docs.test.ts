@@ -59,7 +59,7 @@ test("the reference has every event type, with its fields", () => {
   }
 });
 
-test("the reference has every command, with its options", async () => {
+test("the reference has every command, and the manual uses no option that a command lacks", async () => {
   async function commandsUnder(path) {
     const [usage, subcommands] = (await runPoints([...path, "--help"], {})).stdout.split("\nCommands:\n");
     const options = [...usage.matchAll(/^ {2}(--[\w-]+)/gm)].map(([, option]) => option);
@@ -70,11 +70,17 @@ test("the reference has every command, with its options", async () => {
     // A group that has options is a command too.
     return path.length > 0 && options.length > 0 ? [...own, ...under] : under;
   }
-  const documented = firstTable("docs/reference/commands.md").map(([usage, options]) => [
-    /^`points ([a-z -]*[a-z])/.exec(usage)[1],
-    codeIn(options),
-  ]);
-  expect(documented).toEqual(await commandsUnder([]));
+  const commands = new Map(await commandsUnder([]));
+  const documented = firstTable("docs/reference/commands.md").flatMap(([names]) => codeIn(names));
+  expect(documented.sort()).toEqual([...commands.keys()].sort());
+
+  const manual = pages.filter((page) => page !== "CHANGELOG.md").map(read);
+  const call = new RegExp(`points (${documented.reverse().join("|")}) ((?:\\\\\n|[^\`\n|&>])*)`, "g");
+  const used = [...manual.join("\n").matchAll(call)].flatMap(([, command, rest]) =>
+    (rest.match(/--[\w-]+/g) ?? []).map((option) => [command, option]),
+  );
+  expect(used).toContainEqual(["reconcile", "--ignore"]);
+  expect(used.filter(([command, option]) => !commands.get(command).includes(option))).toEqual([]);
 });
 
 test("the rules in the manual and the example are valid", () => {
@@ -87,20 +93,34 @@ test.each(["docs/runbook.md", "docs/runbook.zh-CN.md"])("%s answers every alert 
   expect(titles.filter((title) => !read(page).includes(title))).toEqual([]);
 });
 
+function anchorsOf(path) {
+  const prose = read(path).replace(/```.*?```/gs, "");
+  return [...prose.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\p{L}\d _-]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
 /** What a translation must share with its original. */
 function skeletonOf(page) {
-  const FENCED = /^```.*?^```/gms;
+  const FENCED = /^ *```.*?^ *```/gms;
   const prose = read(page).replace(FENCED, "");
+  // Headings are translated, so a link is compared by its heading's place in the page.
+  function placeOf([, file, anchor]) {
+    const target = file ? join(dirname(page), file) : page;
+    return `${target.replace(".zh-CN", "")} ${anchor && anchorsOf(target).indexOf(anchor)}`;
+  }
   return {
     headings: prose.match(/^#+ /gm),
-    tableRows: prose.match(/(^\|.*\n)+/gm).map((table) => table.split("\n").length),
+    tableRows: prose.match(/(^\|.*\n)+/gm)?.map((table) => table.split("\n").length),
     listItems: prose.match(/^(-|\d+\.) /gm),
     codeBlocks: read(page)
       .match(FENCED)
-      .map((block) => block.replace(/(^| +)(#|\/\/) .*/gm, "")),
+      ?.map((block) => block.replace(/(^| +)(#|\/\/) .*/gm, "")),
     names: new Set(codeIn(prose)),
-    // A link within the page names a heading, which is translated.
-    links: new Set([...prose.matchAll(/\]\(([^#][^)]*)\)/g)].map(([, to]) => to.replace(".zh-CN", ""))),
+    links: new Set([...prose.matchAll(/\]\(([^)#]*)(?:#([^)]*))?\)/g)].map(placeOf)),
   };
 }
 
@@ -127,17 +147,6 @@ test("the README leads to every page", () => {
 });
 
 test.each(pages)("every link, heading and source file that %s names exists", (page) => {
-  const anchorsOf = (path) =>
-    [
-      ...read(path)
-        .replace(/```.*?```/gs, "")
-        .matchAll(/^#+ (.*)/gm),
-    ].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\p{L}\d _-]/gu, "")
-        .replaceAll(" ", "-"),
-    );
   const links = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)];
   const broken = links.filter(([, file, anchor]) => {
     const target = file ? join(dirname(page), file) : page;

@@ -19,7 +19,7 @@ import { createSite, TOKENS } from "@points-ledger/test-kit/site";
 import { connect } from "amqplib";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 
-const manual = readFileSync(join(import.meta.dirname, "../docs/permissions.md"), "utf8");
+const manual = readFileSync(join(import.meta.dirname, "../docs/deploying.md"), "utf8");
 const GRANTS = /```sql\n(.*?)```/s.exec(manual)[1];
 const PERMISSIONS = [...manual.matchAll(/^rabbitmqctl set_permissions (\S+) +'(.*)' '(.*)' '(.*)'$/gm)];
 const PASSWORD = "not-a-secret";
@@ -160,7 +160,7 @@ test("a missing privilege in PostgreSQL is named at the start", async () => {
   await db.query(`REVOKE UPDATE, DELETE ON scheduled_task FROM ${user("ledger")}`);
   expect(await runPoints(["consumer"], { ...site.env, DATABASE_URL: urlOf("ledger") })).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/lacks UPDATE, DELETE on scheduled_task\n[^\n]*permissions.md/),
+    stderr: expect.stringMatching(/lacks UPDATE, DELETE on scheduled_task\n[^\n]*deploying.md/),
   });
   await expect(producerOf(site, { databaseUrl: urlOf("reader") })).rejects.toThrow(
     "lacks INSERT on retry_message",

@@ -9,7 +9,7 @@ import { consumerOf, mailOf, producerOf, retryJobOf } from "@points-ledger/test-
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, onTestFinished, test } from "vitest";
 
-test("restore a dump, resend and verify, as docs/restoring.md says", async () => {
+test("restore a dump, resend and verify, as docs/runbook.md says", async () => {
   const service = await createDatabase(["retry"]);
   const site = await createSite({ OUTBOX_URLS: service.url });
   await mailOf(site);

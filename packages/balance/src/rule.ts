@@ -1,4 +1,4 @@
-// The rule for balances, as docs/balances.md states it. This plain function is the specification: `points verify` and
+// The rule for balances, as docs/concepts.md states it. This plain function is the specification: `points verify` and
 // the property tests hold `Points`, which does the same work a step at a time, to what it says.
 
 /** The expiry of points that last. It is the latest time that a `Date` can hold. */

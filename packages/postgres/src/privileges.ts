@@ -22,5 +22,5 @@ export async function assertPrivileges(db: Sql, folder: string, writes: TableSet
   const rows = await db.query<{ missing: string }>(MISSING, [all, relationsOf(folder, writes)]);
   if (rows.length === 0) return;
   const lines = rows.map(({ missing }) => `DATABASE_URL: the user lacks ${missing}`);
-  throw new UsageError([...lines, "docs/permissions.md has the grants"].join("\n"));
+  throw new UsageError([...lines, "docs/deploying.md has the grants"].join("\n"));
 }

@@ -156,7 +156,8 @@ test("a repeat with another title or category is a duplicate", async () => {
 });
 
 test("the manual has every column", () => {
-  const page = readFileSync(new URL("../../../docs/exporting.md", import.meta.url), "utf8");
-  const documented = [...page.matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) => cell.match(/\w+/g));
+  const page = readFileSync(new URL("../../../docs/reports.md", import.meta.url), "utf8");
+  const section = page.split("\n## Exporting\n")[1];
+  const documented = [...section.matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) => cell.match(/\w+/g));
   expect(documented).toEqual(Object.values(EXPORT_COLUMNS).flat());
 });

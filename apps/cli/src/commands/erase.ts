@@ -35,7 +35,7 @@ export function addErase(program: Command): void {
         }
         print(
           `Erased user ${userId}: ${plural(entries, "entry", "entries")} and ${plural(rows, "stored message")}.`,
-          "Copies of what was sent age out in 7 days. Logs, backups and other systems are yours to see to: docs/accounts.md lists them.",
+          "Copies of what was sent age out in 7 days. Logs, backups and other systems are yours to see to: docs/personal-data.md lists them.",
         );
       });
     });

@@ -1,4 +1,4 @@
-// An entry as it leaves the ledger, in an export and on the change feed. Its fields are promised: see docs/exporting.md.
+// An entry as it leaves the ledger, in an export and on the change feed. Its fields are promised: see docs/reports.md.
 import type { StatementTitle } from "@points-ledger/events";
 import type { EntryType } from "../decide/facts.js";
 
