@@ -1,8 +1,9 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { build } from "esbuild";
 import root from "../../package.json" with { type: "json" };
+import { licencesOf, onlyWhatIsUsed, packageOf } from "./bundling.js";
 import { CHECKOUT } from "./run.js";
 
 /** The only workspaces whose code a service may get. */
@@ -11,8 +12,6 @@ const SHARED_CODE = /^packages\/(broker|events|postgres|producer|retry|runtime)\
 const SERVER_LIBRARIES = /^(pino|prom-client|fastify|nodemailer|mysql2|redlock|commander|yaml|node:http)$/;
 /** Published only as ES modules, which Jest cannot load by default, so they go into the bundle. */
 const INLINED = ["p-limit", "yocto-queue"];
-
-const packageOf = (specifier: string): string => String(/^(@[^/]+\/)?[^/]+/.exec(specifier)?.[0]);
 
 /**
  * Writes `index.js`: as much of the built workspaces as `entry` uses, as one CommonJS file. Gives the
@@ -31,7 +30,7 @@ export async function bundleProducer(
     target: "node20.19",
     // Jest cannot run `import()` by default either.
     supported: { "dynamic-import": false },
-    plugins: [onlyWhatIsUsed],
+    plugins: [onlyWhatIsUsed((library) => INLINED.includes(library))],
     metafile: true,
     write: false,
     logLevel: "silent",
@@ -55,35 +54,9 @@ export async function bundleProducer(
   return Object.fromEntries(libraries.map((name) => [name, versionOf(name)]));
 }
 
-/** A workspace's index exports the roles' code too. Declared free of side effects, what is not used is left out. */
-const onlyWhatIsUsed: Plugin = {
-  name: "only-what-is-used",
-  setup(bundler) {
-    bundler.onResolve({ filter: /./ }, async ({ path, kind, resolveDir, pluginData }) => {
-      // `resolve`, below, comes back through this function.
-      if (kind === "entry-point" || pluginData === "resolving") return undefined;
-      const isOurs = path.startsWith(".") || path.startsWith("@points-ledger/");
-      if (!isOurs && !INLINED.includes(packageOf(path))) return { path, external: true, sideEffects: false };
-      const found = await bundler.resolve(path, { kind, resolveDir, pluginData: "resolving" });
-      return { path: found.path, errors: found.errors, sideEffects: false };
-    });
-  },
-};
-
 function versionOf(name: string): string {
   const versions: Record<string, string> = root.dependencies;
   const version = versions[name];
   if (!version) throw new Error(`The producer imports ${name}, which package.json does not list`);
   return version;
-}
-
-async function licencesOf(files: string[]): Promise<string> {
-  const packages = new Set(files.flatMap((file) => /^.*node_modules\/[^/]+/.exec(file) ?? []));
-  let text = "";
-  for (const path of packages) {
-    const licence = (await readdir(join(CHECKOUT, path))).find((file) => /^licen[cs]e/i.test(file));
-    if (!licence) throw new Error(`${path} has no licence file`);
-    text += `${path.split("/").at(-1)}\n\n${await readFile(join(CHECKOUT, path, licence), "utf8")}\n`;
-  }
-  return text;
 }

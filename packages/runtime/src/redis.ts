@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Redis } from "ioredis";
+import type { Redis } from "ioredis";
 import { tlsRefusal } from "./certificates.js";
 import { describeError, UsageError } from "./errors.js";
 
@@ -12,6 +12,8 @@ const CONNECT_TIMEOUT_MS = 2_000;
  * certificate.
  */
 export async function connectRedis(setting: string, url: string, timeoutMs: number): Promise<Redis> {
+  // Loaded late: it takes a tenth of a second, and most commands never use it.
+  const { Redis } = await import("ioredis");
   const redis: Redis = new Redis(url, {
     lazyConnect: true,
     enableOfflineQueue: false,

@@ -1,5 +1,6 @@
 // A simulation keeps a core busy for up to a minute. It gets a thread of its own, so that no checkout waits for it.
 import { on } from "node:events";
+import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { Progress, Simulation } from "@points-ledger/ledger";
 import type { DayRange } from "@points-ledger/rules";
@@ -20,8 +21,8 @@ export type News =
   | { kind: "result"; simulation: Simulation }
   | { kind: "failure"; code: ErrorCode; message: string };
 
-/** A thread can run only built code, also when this module is run from its source. */
-const THREAD = new URL("../../dist/simulations/thread.js", import.meta.url);
+/** Found by name, since this module may be run from its source or from the command's bundle. */
+const THREAD = "@points-ledger/api/simulation-thread";
 const MOST_WAITING = 4;
 /** Twice what the most users that a simulation tracks need. Past it the thread ends, and the API lives on. */
 const HEAP_LIMIT_MB = 512;
@@ -52,7 +53,7 @@ export class Simulator {
   ): Promise<Simulation> {
     const stopped = new ApiError("unavailable", "the simulation was stopped: try again");
     if (signal.aborted) throw stopped;
-    const thread = new Worker(THREAD, {
+    const thread = new Worker(createRequire(import.meta.url).resolve(THREAD), {
       workerData: job,
       execArgv: [],
       resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
