@@ -7,7 +7,7 @@ const CHROMIUM = await findChromium();
 
 /** Chromium would otherwise call its makers as it starts. */
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
-/** Playwright turns off the cache from which Back restores a whole running page. */
+/** Playwright turns off the cache from which Back restores a whole running page, and the headless shell must be asked for it. */
 const AS_USERS_HAVE_IT = ["--disable-back-forward-cache"];
 
 interface TabOptions extends BrowserContextOptions {
@@ -24,7 +24,7 @@ export function useBrowser(): (base: string, hash: string, options?: TabOptions)
   beforeAll(async () => {
     browser = await chromium.launch({
       executablePath: CHROMIUM,
-      args: QUIET,
+      args: [...QUIET, "--enable-bfcache"],
       ignoreDefaultArgs: AS_USERS_HAVE_IT,
     });
   });
