@@ -6,10 +6,16 @@ export default defineConfig({
   test: {
     include: ["{packages,apps,tools,test}/**/*.test.ts"],
     globalSetup: "tools/test-kit/src/servers/global-setup.ts",
+    // Loading the modules anew for each file would take longer than most files' tests. So a test must undo
+    // whatever it changes in its process, and a helper module must register no hook as it loads.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    unstubGlobals: true,
     // The tests mostly wait for servers, so more files than cores can run at once.
     maxWorkers: 3,
     testTimeout: 60_000,
     hookTimeout: 120_000,
-    expect: { poll: { timeout: 30_000, interval: 25 } },
+    expect: { poll: { timeout: 30_000, interval: 50 } },
   },
 });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { POSTGRES, startPostgres } from "./postgres.js";
+import { POSTGRES, type PostgresOptions, startPostgres } from "./postgres.js";
 import { provideServers } from "./programs.js";
 import { RABBIT, type RabbitServer, startRabbit } from "./rabbit.js";
 import { REDIS, startRedis } from "./redis.js";
@@ -12,12 +12,15 @@ export interface Servers {
   dispose(): Promise<void>;
 }
 
-/** All three servers or none. With `dir`, each keeps its data in a folder of its own there. */
-export async function startServers({ dir }: { dir?: string } = {}): Promise<Servers> {
+/** All three servers or none. With `dir`, each keeps its data in a folder of its own there. `settings` are PostgreSQL's. */
+export async function startServers({
+  dir,
+  settings,
+}: Pick<PostgresOptions, "dir" | "settings"> = {}): Promise<Servers> {
   await provideServers([POSTGRES, REDIS, RABBIT]);
   const under = (name: string) => ({ dir: dir === undefined ? undefined : join(dir, name) });
   const starting = [
-    startPostgres(under("postgres")),
+    startPostgres({ ...under("postgres"), settings }),
     startRedis(under("redis")),
     startRabbit(under("rabbit")),
   ] as const;

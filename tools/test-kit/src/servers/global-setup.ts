@@ -16,7 +16,8 @@ declare module "vitest" {
 
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   await installAhead([CHROMIUM, PGBOUNCER], [MARIADB]);
-  const { postgres, redis, rabbit, dispose } = await startServers();
+  // Autovacuum would visit each of the hundreds of databases that tests have finished with, once a minute.
+  const { postgres, redis, rabbit, dispose } = await startServers({ settings: { autovacuum: "off" } });
   await createTemplate(postgres.url).catch((error) => dispose().then(() => Promise.reject(error)));
   const urls: ProvidedContext["servers"] = {
     postgresUrl: postgres.url,
