@@ -21,8 +21,10 @@ export interface FileOptions {
 export function takingFile(command: Command, dryRun: string): Command {
   return command
     .argument("<file>", "CSV, TSV or JSON Lines, or - for standard input")
-    .option("--map <header=field,…>", "rename columns or keys", (list, before?: Map<string, string>) =>
-      withPairs(before, namesIn(list)),
+    .option(
+      "--map <header=field,…>",
+      "rename columns or keys; write a comma in a header as \\,",
+      (list, before?: Map<string, string>) => withPairs(before, namesIn(list)),
     )
     .option(
       "--set <field=value>",
@@ -31,10 +33,14 @@ export function takingFile(command: Command, dryRun: string): Command {
     )
     .option(
       "--ignore <header,…>",
-      "drop columns or keys; * is all that are no field",
+      "drop columns or keys; #3 is a third column with no header, and * is all that are no field",
       (list, before: string[] = []) => [...before, ...namesIn(list)],
     )
-    .option("--where <header=value>", "take only the lines that have this value", withCondition)
+    .option(
+      "--where <header=value>",
+      "take only the lines that have this value; repeat it for any of several values, or all of several columns",
+      withCondition,
+    )
     .option("--encoding <name>", "if it is not UTF-8, such as gbk or utf-16le", knownEncoding)
     .option("--header-line <number>", "skip the lines above this one, such as a title", positiveInteger)
     .option("--footer-lines <number>", "skip this many lines at the end, such as totals", (text) =>
@@ -42,7 +48,7 @@ export function takingFile(command: Command, dryRun: string): Command {
     )
     .option(
       "--date-format <pattern>",
-      "for dates that do not begin with the year, such as dd.MM.yyyy",
+      "for dates that do not begin with the year, such as dd.MM.yyyy, dd-MMM-yyyy or M/d/yy; or yyyyMMdd. A time may follow",
       datePattern,
     )
     .option("--dry-run", dryRun);
