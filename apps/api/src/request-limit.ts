@@ -1,3 +1,4 @@
+import { within } from "@points-ledger/runtime";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import pLimit, { type LimitFunction } from "p-limit";
 import { ApiError } from "./errors.js";
@@ -9,8 +10,10 @@ export const MOST_REQUESTS = 1_000;
 const MOST_BODY_BYTES = { events: 64 * 1024 * 1024, others: 16 * 1024 * 1024 };
 /** These read hundreds of stored messages of up to 64 KiB each, many rules files, or the ids of many rows. */
 const HEAVY_ROUTES = /^\/v1\/(failures|trace|staff|rules\/versions|users\/:\w+\/(account|timeline))/;
-/** Each keeps one of PostgreSQL's cores busy for up to a second, so they also take turns among themselves. */
-const PREVIEW_ROUTE = "/v1/failures/preview";
+/** Each may keep one of PostgreSQL's cores busy for seconds, so they also take turns among themselves. */
+const SCANNING_ROUTES = /^\/v1\/failures\/(preview|summary|errors)$/;
+/** A heavy request has no other start beside it for this long. Several run together only if they are slow or stuck. */
+const ALONE_FOR_MS = 250;
 /** One token never has every turn. */
 const HEAVY_AT_ONCE = { perToken: 3, inAll: 4 };
 
@@ -35,7 +38,8 @@ export function limitRequests(v1: FastifyInstance): void {
   const events = newLane(MOST_BODY_BYTES.events);
   const others = new Map<string, Lane>();
   const heavy = pLimit(HEAVY_AT_ONCE.inAll);
-  const previews = pLimit(1);
+  const scans = pLimit(1);
+  const starts = pLimit(1);
   const places = new WeakMap<FastifyRequest, Lane>();
 
   function enter(request: FastifyRequest, isEvent: boolean): Lane {
@@ -59,17 +63,27 @@ export function limitRequests(v1: FastifyInstance): void {
     lane.bytes -= bodyBytesOf(request);
   }
 
+  async function startAlone(work: () => Promise<unknown>): Promise<unknown> {
+    let answer: Promise<unknown> | undefined;
+    await starts(() => {
+      answer = work();
+      return within(ALONE_FOR_MS, answer);
+    });
+    return answer;
+  }
+
   v1.addHook("onRoute", (route) => {
     const { handler } = route;
     const [isEvent, isHeavy] = [route.config?.needs === "postEvents", HEAVY_ROUTES.test(route.url)];
     route.handler = async function (request, reply) {
       const lane = enter(request, isEvent);
       const handle = async (): Promise<unknown> => handler.call(this, request, reply);
-      const handleIfWanted = (): unknown => (request.socket.destroyed ? void reply.hijack() : handle());
-      const inTurn = (): Promise<unknown> => heavy(handleIfWanted);
+      const handleIfWanted = async (): Promise<unknown> =>
+        request.socket.destroyed ? void reply.hijack() : handle();
+      const inTurn = (): Promise<unknown> => heavy(startAlone, handleIfWanted);
       try {
         if (!isHeavy) return await handle();
-        return await lane.heavy(() => (route.url === PREVIEW_ROUTE ? previews(inTurn) : inTurn()));
+        return await lane.heavy(() => (SCANNING_ROUTES.test(route.url) ? scans(inTurn) : inTurn()));
       } finally {
         leave(request);
       }

@@ -27,13 +27,16 @@ export function spellingsOf(key: string): Buffer[] {
 
 /** The untried rows, and the copied events with no receipt, in whose text `key` may be a value. */
 export function findUnlabelled(db: Sql, key: string): Promise<Unlabelled[]> {
-  const mentionsKey = `position(convert_to($1, 'UTF8') IN bytes) > 0
+  const mentionsKey = `position((SELECT convert_to($1, 'UTF8')) IN bytes) > 0
     AND EXISTS (SELECT FROM unnest($2::bytea[]) AS spelling WHERE position(spelling IN bytes) > 0)`;
   return db.query(
-    `(SELECT bytes, actor, req_id AS "reqId", create_time AS "createTime", NULL::bigint AS "rowId"
-      FROM (SELECT *, sum(cardinality(message_times)) OVER (ORDER BY create_time DESC) AS newer
-            FROM message_copy WHERE receipt_time IS NULL) AS copy, unnest(messages, req_ids) AS one (bytes, req_id)
-      WHERE (newer <= ${MOST_SEARCHED} OR $1 = ANY(req_ids)) AND (req_id = $1 OR ${mentionsKey}) LIMIT ${MOST_FOUND})
+    // In a select list, `unnest` hands its values on one by one. After FROM it would store them all first.
+    `(SELECT bytes, actor, req_id AS "reqId", create_time AS "createTime", NULL::bigint AS "rowId" FROM (
+        SELECT unnest(messages) AS bytes, unnest(req_ids) AS req_id, actor, create_time FROM (
+          SELECT *, sum(cardinality(message_times)) OVER (ORDER BY create_time DESC) AS newer
+          FROM message_copy WHERE receipt_time IS NULL) AS copy
+        WHERE newer <= ${MOST_SEARCHED} OR $1 = ANY(req_ids)) AS one
+      WHERE req_id = $1 OR ${mentionsKey} LIMIT ${MOST_FOUND})
      UNION ALL
      (SELECT bytes, actor, NULL, create_time, id FROM (
         SELECT id, actor, create_time, ${SENDABLE_BYTES} AS bytes FROM retry_message

@@ -79,11 +79,10 @@ export const actionRoutes: Routes = async (app, { parts }) => {
         body.throughId === undefined
           ? await chooseRows(db, action, selection as Selection)
           : { rows: await stillAsShown(db, await previewed(action, selection, body.throughId)), more: false };
-      const [throughId, summary, forecast] = await Promise.all([
-        savePreview(db, selection ?? {}, rows, { by: caller.principal, now: clock() }),
-        summarizeShown(db, rows),
-        forecastOf(parts, rows),
-      ]);
+      // One after another, so that a preview keeps only one of PostgreSQL's cores busy.
+      const throughId = await savePreview(db, selection ?? {}, rows, { by: caller.principal, now: clock() });
+      const summary = await summarizeShown(db, rows);
+      const forecast = await forecastOf(parts, rows);
       return { action, throughId, ...summary, more, forecast };
     },
   );

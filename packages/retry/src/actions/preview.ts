@@ -2,7 +2,6 @@
 import { type Database, durably } from "@points-ledger/postgres";
 import { and, desc, eq, gt, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { type Selection, selected } from "../failures.js";
-import { BULK_PAGE } from "../housekeeping.js";
 import { retryMessage, retryPreview } from "../schema.js";
 import { statusIs } from "../status.js";
 import { type FailureSummary, summarize } from "../summary.js";
@@ -30,11 +29,22 @@ export function changeable(kind: ActionKind, selection: Selection): SQL | undefi
   return and(selected(selection), sql.raw(statusIs(...statusesChangedBy(happeningOf(kind, 0)))));
 }
 
-async function oldestIds(db: Database, where: SQL | undefined, most: number): Promise<number[]> {
-  const { id } = retryMessage;
-  const oldest = db.orm.select({ id }).from(retryMessage).where(where).orderBy(id).limit(most).as("oldest");
-  const [found] = await db.orm.select({ ids: sql<number[] | null>`json_agg(id ORDER BY id)` }).from(oldest);
-  return found?.ids ?? [];
+async function oldestRows(db: Database, where: SQL | undefined, most: number): Promise<Shown[]> {
+  const oldest = db.orm
+    .select()
+    .from(retryMessage)
+    .where(where)
+    .orderBy(retryMessage.id)
+    .limit(most)
+    .as("oldest");
+  // As two lists: to decode a row for each would hold up the process's other work.
+  const [found] = await db.orm
+    .select({
+      ids: sql<number[] | null>`json_agg(id ORDER BY id)`,
+      versions: sql<number[]>`json_agg(${sql.raw(ROW_VERSION)} ORDER BY id)`,
+    })
+    .from(oldest);
+  return found?.ids?.map((id, index) => ({ id, version: found.versions[index] as number })) ?? [];
 }
 
 /** The oldest `MOST_SHOWN` of the rows that the action would change now, by id, and whether there are more. */
@@ -43,9 +53,8 @@ export async function chooseRows(
   kind: ActionKind,
   selection: Selection,
 ): Promise<{ rows: Shown[]; more: boolean }> {
-  const where = changeable(kind, selection);
-  const ids = await oldestIds(db, where, MOST_SHOWN + 1);
-  return { rows: await readVersions(db, ids.slice(0, MOST_SHOWN), where), more: ids.length > MOST_SHOWN };
+  const rows = await oldestRows(db, changeable(kind, selection), MOST_SHOWN + 1);
+  return { rows: rows.slice(0, MOST_SHOWN), more: rows.length > MOST_SHOWN };
 }
 
 /** All the rows that the action would change, however many, a page at a time. */
@@ -56,40 +65,32 @@ export async function* everyRow(
 ): AsyncIterable<Shown[]> {
   const where = changeable(kind, selection);
   for (let after: number | undefined = 0; after !== undefined; ) {
-    const ids = await oldestIds(db, and(where, gt(retryMessage.id, after)), MOST_SHOWN);
-    yield await readVersions(db, ids, where);
-    after = ids[MOST_SHOWN - 1];
+    const rows = await oldestRows(db, and(where, gt(retryMessage.id, after)), MOST_SHOWN);
+    yield rows;
+    after = rows[MOST_SHOWN - 1]?.id;
   }
 }
 
 /** Those of the rows that have not changed since they were shown. */
 export async function stillAsShown(db: Database, rows: Shown[]): Promise<Shown[]> {
   const shown = new Map(rows.map(({ id, version }) => [id, version]));
-  return (await readVersions(db, [...shown.keys()])).filter(({ id, version }) => shown.get(id) === version);
-}
-
-async function readVersions(db: Database, ids: number[], where?: SQL): Promise<Shown[]> {
-  const pages: Shown[][] = [];
-  for (let start = 0; start < ids.length; start += BULK_PAGE) {
-    // As one value: to decode a row for each would hold up the process's other work.
-    const [page] = await db.orm
-      .select({
-        pairs: sql<[number, number][] | null>`json_agg(ARRAY[id, ${sql.raw(ROW_VERSION)}] ORDER BY id)`,
-      })
-      .from(retryMessage)
-      .where(and(idIn(ids.slice(start, start + BULK_PAGE)), where));
-    pages.push((page?.pairs ?? []).map(([id, version]) => ({ id, version })));
-  }
-  return pages.flat();
+  return (await oldestRows(db, among(rows), rows.length)).filter(
+    ({ id, version }) => shown.get(id) === version,
+  );
 }
 
 export function summarizeShown(db: Database, rows: Shown[]): Promise<FailureSummary> {
-  return summarize(db, idIn(rows.map(({ id }) => id)));
+  return summarize(db, among(rows));
 }
 
-/** As one parameter, since a statement takes only 65,535. */
-function idIn(ids: number[]): SQL {
-  return sql`id = ANY(${`{${ids}}`}::bigint[])`;
+/** One parameter, since a statement takes only 65,535. */
+function listOf(rows: Shown[], field: keyof Shown): SQL {
+  return sql`${`{${JSON.stringify(rows.map((row) => row[field])).slice(1, -1)}}`}`;
+}
+
+/** The subquery hides the list from the planner, which would weigh each id, and then scan the table with several workers. */
+function among(rows: Shown[]): SQL {
+  return sql`id = ANY((SELECT ${listOf(rows, "id")}::bigint[])::bigint[])`;
 }
 
 /** Returns the preview's id. */
@@ -104,8 +105,8 @@ export async function savePreview(
     .values({
       actor: by,
       selection: spellingOf(selection),
-      rowIds: sql`${`{${rows.map(({ id }) => id)}}`}`,
-      versions: sql`${`{${rows.map(({ version }) => version)}}`}`,
+      rowIds: listOf(rows, "id"),
+      versions: listOf(rows, "version"),
       createTime: new Date(now),
     })
     .returning({ id: retryPreview.id, ...durably });
@@ -139,9 +140,8 @@ export async function previewedRows(
   if (!preview) return undefined;
   const rows = preview.rowIds.map((id, index) => ({ id, version: preview.versions[index] as number }));
   if (!selection || spellingOf(selection) === preview.selection) return rows;
-  const selectedNow = new Set(
-    (await readVersions(db, preview.rowIds, changeable(kind, selection))).map(({ id }) => id),
-  );
+  const isSelected = and(sql`id = ANY(${listOf(rows, "id")}::bigint[])`, changeable(kind, selection));
+  const selectedNow = new Set((await oldestRows(db, isSelected, rows.length)).map(({ id }) => id));
   return rows.filter(({ id }) => selectedNow.has(id));
 }
 
