@@ -55,6 +55,17 @@ test("a row whose transaction was open for an hour is sent too", async () => {
   await expect.poll(() => received).toHaveLength(2);
 });
 
+test("a backlog is sent whole and in order, even if its rows fell due before they were written", async () => {
+  const site = await createSite({ RETRY_PAGE_SIZE: "10" });
+  const [received] = [await spy(site), await mailOf(site)];
+  await site.db.query(
+    `INSERT INTO retry_message (content, next_retry_time)
+     SELECT n, now() - (100 - n) * interval '1 min' FROM generate_series(0, 99) AS n`,
+  );
+  await retryJobOf(site);
+  await expect.poll(() => received.map(({ content }) => Number(content))).toEqual(times(100, (n) => n));
+});
+
 test("a new row does not wait behind the sends that an outage has left", async () => {
   const site = await createSite({ RETRY_PAGE_SIZE: "10" });
   const [received] = [await spy(site), await mailOf(site)];

@@ -2,8 +2,8 @@
 import { createDecoder, type Decoder, type Dialect, InvalidEventError } from "@points-ledger/events";
 import { readRecorded, withRecorded } from "@points-ledger/health";
 import { type EventPosting, foresee, ledgerLookUp, type Outcome } from "@points-ledger/ledger";
-import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
-import { SENDABLE_BYTES } from "@points-ledger/retry";
+import type { Database, Sql } from "@points-ledger/postgres";
+import { MESSAGE_TIME, SENDABLE_BYTES } from "@points-ledger/retry";
 import { Calendar } from "@points-ledger/rules";
 import type { Clock, Settings } from "@points-ledger/runtime";
 import { describeCause, type LastFailure } from "@points-ledger/words";
@@ -31,7 +31,7 @@ export const IS_FIRED_TIMER = `(row.type IS NOT DISTINCT FROM 'TIMER' AND row.co
 /** By id, and without fired timers. */
 export function readMessages(db: Sql, ids: number[]): Promise<StoredMessage[]> {
   return db.query(
-    `SELECT id, req_id AS "reqId", ${SENDABLE_BYTES} AS bytes, ${epochMs("coalesce(message_time, create_time)")} AS timestamp
+    `SELECT id, req_id AS "reqId", ${SENDABLE_BYTES} AS bytes, ${MESSAGE_TIME} AS timestamp
      FROM retry_message AS row WHERE id = ANY($1) AND NOT ${IS_FIRED_TIMER} ORDER BY id`,
     [ids],
   );

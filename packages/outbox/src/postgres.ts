@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { epochMs, openServiceDatabase, type ServiceDatabase, type Sql } from "@points-ledger/postgres";
 import {
   giveReceipts,
+  MESSAGE_TIME,
   OLDEST_UNRECEIPTED,
   purgeSent,
   STORED_BYTES,
@@ -37,14 +38,14 @@ const TABLE_IDENTITY = `concat_ws(' ', extract(epoch FROM pg_postmaster_start_ti
 
 const SIZE = "coalesce(octet_length(raw_content), octet_length(content))";
 const MESSAGE = `id::text, substring(${STORED_BYTES} FOR ${MOST_CONTENT_BYTES}) AS bytes,
-  ${epochMs("coalesce(message_time, create_time)")} AS timestamp, exchange, routing_key AS "routingKey", actor`;
+  ${MESSAGE_TIME} AS timestamp, exchange, routing_key AS "routingKey", actor`;
 
 /** The lease keeps other jobs and the producers off a page, with no transaction open while the broker is waited for. */
 const CLAIM_PAGE = `UPDATE retry_message SET lease = $1, next_retry_time = now() + $2 * interval '1 ms'
-  WHERE id = ANY(ARRAY(
-    SELECT id FROM (
-      SELECT id, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
-        SELECT id, least(${SIZE}, ${MOST_CONTENT_BYTES}) AS size FROM retry_message WHERE ${DUE}
+  WHERE ctid = ANY(ARRAY(
+    SELECT ctid FROM (
+      SELECT ctid, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
+        SELECT ctid, least(${SIZE}, ${MOST_CONTENT_BYTES}) AS size FROM retry_message WHERE ${DUE}
         ORDER BY next_retry_time, id LIMIT ${PAGE_ROWS} FOR UPDATE SKIP LOCKED) AS due) AS page
     WHERE bytes_before < ${PAGE_BYTES}))
   RETURNING ${MESSAGE}`;

@@ -1,22 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Labels } from "@points-ledger/events";
-import { bulk, lateralLookup, type Sql } from "@points-ledger/postgres";
+import { binaryArray, bulk, lateralLookup, type Sql } from "@points-ledger/postgres";
 import type { StoredRow } from "./advance.js";
-import {
-  labelColumns,
-  MESSAGE_TIME,
-  ROW_STATE,
-  SENDABLE_BYTES,
-  SET_LABELS_AND_STEP,
-  stepColumns,
-} from "./columns.js";
+import { labelColumns, MESSAGE_TIME, SENDABLE_BYTES, SET_LABELS_AND_STEP, stepColumns } from "./columns.js";
 import type { Route } from "./copies.js";
 import type { Failure } from "./reasons.js";
 import { statusIs } from "./status.js";
 import { newRow, next, type Step, statusesChangedBy } from "./transitions.js";
 
 /** A row that one sender has the right to send, until its lease ends. */
-export interface Claim extends StoredRow {
+export interface Claim extends Pick<StoredRow, "id" | "reason" | "retriedTimes" | "retryLimit"> {
   lease: string;
   bytes: Buffer;
   reqId: string | null;
@@ -28,8 +21,8 @@ export interface Claim extends StoredRow {
   handled: boolean;
 }
 
-const CLAIM = `${ROW_STATE}, lease, ${SENDABLE_BYTES} AS bytes, req_id AS "reqId", actor, exchange,
-  handled_time IS NOT NULL AS handled, routing_key AS "routingKey", ${MESSAGE_TIME} AS timestamp`;
+const CLAIM = `id, reason, retried_times AS "retriedTimes", retry_limit AS "retryLimit", lease, ${SENDABLE_BYTES} AS bytes,
+  req_id AS "reqId", actor, exchange, handled_time IS NOT NULL AS handled, routing_key AS "routingKey", ${MESSAGE_TIME} AS timestamp`;
 
 const CLAIMABLE = statusIs(...statusesChangedBy({ kind: "claimed", now: 0, leaseMs: 0 }));
 
@@ -40,31 +33,39 @@ function dueAfterClaim(now: number, leaseMs: number): number {
 
 function claimWhere(condition: string, order = "next_retry_time, id"): string {
   return `UPDATE retry_message SET lease = $1, next_retry_time = $2
-    WHERE id = ANY(ARRAY(
-      SELECT id FROM retry_message WHERE ${CLAIMABLE} AND next_retry_time <= $3 AND ${condition}
+    WHERE ctid = ANY(ARRAY(
+      SELECT ctid FROM retry_message WHERE ${CLAIMABLE} AND next_retry_time <= $3 AND ${condition}
       ORDER BY ${order} LIMIT $4 FOR UPDATE SKIP LOCKED))
     RETURNING ${CLAIM}`;
 }
 
-const CLAIM_OF = {
-  all: claimWhere("true"),
-  // In the order of `retry_message_failed`, so that it reads none of the rows that have failed.
-  neverFailed: claimWhere("reason IS NULL", "reason, status, id"),
-};
+/** Of the rows that are due: those that have never failed, or those that fell due at this time or later. */
+export type Among = "neverFailed" | { since?: number };
 
+// In the order of `retry_message_failed`, so that it reads none of the rows that have failed.
+const CLAIM_NEVER_FAILED = claimWhere("reason IS NULL", "reason, status, id");
+const CLAIM_SINCE = claimWhere("next_retry_time >= $5");
+
+/** Without `since` it passes over an index entry for every row that was sent since the last VACUUM. */
 export async function claimDue(
   tx: Sql,
   limit: number,
   now: number,
   leaseMs: number,
-  among: keyof typeof CLAIM_OF = "all",
+  among: Among = {},
 ): Promise<Claim[]> {
   const leaseEnd = new Date(dueAfterClaim(now, leaseMs));
-  const claims = await tx.query<Claim>(CLAIM_OF[among], [randomUUID(), leaseEnd, new Date(now), limit]);
+  const values = [randomUUID(), leaseEnd, new Date(now), limit];
+  const claims = await (among === "neverFailed"
+    ? tx.query<Claim>(CLAIM_NEVER_FAILED, values)
+    : tx.query<Claim>(CLAIM_SINCE, [
+        ...values,
+        among.since === undefined ? "-infinity" : new Date(among.since),
+      ]));
   return claims.sort((a, b) => a.id - b.id);
 }
 
-/** Far cheaper than a claim that finds nothing. `since` keeps it off the index entries that sent rows have left behind. */
+/** Far cheaper than a claim that finds nothing. */
 export async function anyFellDue(db: Sql, since: number, now: number): Promise<boolean> {
   const due = await db.query(
     `SELECT FROM retry_message WHERE ${CLAIMABLE} AND next_retry_time BETWEEN $1 AND $2 ORDER BY next_retry_time LIMIT 1`,
@@ -91,15 +92,24 @@ export async function claimOverdue(
   return claims.map((claim) => ({ ...claim, id: Number(claim.id) })).sort((a, b) => a.id - b.id);
 }
 
-export async function markConfirmed(db: Sql, claims: Claim[], now: number): Promise<void> {
-  await settleClaims(
-    db,
-    claims.map((claim) => ({
-      claim,
-      labels: {},
-      now,
-      step: next(claim, { kind: "confirmed", now }) as Step,
-    })),
+/** `settleClaims` for rows that were confirmed and need no labels. That step is alike for all, so only their ids travel. */
+export async function markConfirmed(db: Sql, claims: Claim[], now: number, copied = false): Promise<void> {
+  if (claims.length === 0) return;
+  const step = next(newRow(1, now), { kind: "confirmed", copied, now }) as Step;
+  await db.query(
+    `UPDATE retry_message SET status = $3, next_retry_time = $4, update_time = $5, receipt_time = $6, lease = NULL
+     WHERE ctid = ANY(ARRAY(SELECT ctid FROM retry_message WHERE id = ANY($1) AND lease = ANY($2) FOR UPDATE SKIP LOCKED))`,
+    [
+      binaryArray(
+        "bigint",
+        claims.map(({ id }) => id),
+      ),
+      [...new Set(claims.map(({ lease }) => lease))],
+      step.status,
+      new Date(step.nextRetryTime),
+      new Date(now),
+      step.receipted ? new Date(now) : null,
+    ],
   );
 }
 

@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { type Labels, MAX_MESSAGE_BYTES, storable } from "@points-ledger/events";
-import { type Columns, epochMs } from "@points-ledger/postgres";
+import type { Columns } from "@points-ledger/postgres";
 import type { Failure } from "./reasons.js";
 import type { Step } from "./transitions.js";
 
 const LONGEST_ERROR = 1_000;
 
-/** Not as a bigint, which cannot hold the `infinity` that somebody may have written to park a row. */
-const milliseconds = (column: string): string => `round(extract(epoch FROM ${column})::float8 * 1000)`;
+/** A float holds the `infinity` that somebody may have written to park a row, and is far quicker to work out than a numeric. */
+const milliseconds = (column: string): string => `round(date_part('epoch', ${column}) * 1000)`;
 
 /** Selects a row's id and its `RowState`. */
 export const ROW_STATE = `id, status, lease IS NOT NULL AS leased, reason,
@@ -32,7 +32,7 @@ export const STORED_BYTES = "coalesce(raw_content, convert_to(content, 'UTF8'))"
 export const SENDABLE_BYTES = `substring(${STORED_BYTES} FOR ${MAX_MESSAGE_BYTES + 1})`;
 
 /** Selects the timestamp that a row's message is sent with. */
-export const MESSAGE_TIME = epochMs("coalesce(message_time, create_time)");
+export const MESSAGE_TIME = milliseconds("coalesce(message_time, create_time)");
 
 export const labelColumns: Columns<{ labels: Labels }> = {
   type: ["text", ({ labels }) => labels.type],

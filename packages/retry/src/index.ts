@@ -7,7 +7,7 @@ export * from "./advance.js";
 export * from "./alert-state.js";
 export * from "./claims.js";
 export * from "./close-applied.js";
-export { ROW_STATE, SENDABLE_BYTES, STORED_BYTES } from "./columns.js";
+export { MESSAGE_TIME, ROW_STATE, SENDABLE_BYTES, STORED_BYTES } from "./columns.js";
 export * from "./copies.js";
 export * from "./erase.js";
 export * from "./error-groups.js";

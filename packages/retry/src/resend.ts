@@ -2,10 +2,10 @@ import type { Publisher } from "@points-ledger/broker";
 import { type Labels, MAX_MESSAGE_BYTES } from "@points-ledger/events";
 import type { Database } from "@points-ledger/postgres";
 import { type Context, inLines, type SettingsOf } from "@points-ledger/runtime";
-import { type Claim, type Settlement, settleClaims } from "./claims.js";
+import { type Claim, markConfirmed, type Settlement, settleClaims } from "./claims.js";
 import { type SentMessage, saveCopies } from "./copies.js";
 import type { Failure } from "./reasons.js";
-import { type Happening, next, type Step } from "./transitions.js";
+import { type Happening, newRow, next, type Step } from "./transitions.js";
 
 export const SENDER_SETTINGS = ["AMQP_EXCHANGE", "AMQP_ROUTING_KEY", "RETRY_DELAYS"] as const;
 
@@ -30,45 +30,47 @@ export function leaseMsFor(publisher: Pick<Publisher, "confirmTimeoutMs">): numb
 /**
  * Publishes claimed rows, and writes down for each what the broker said. One that goes at its first try is saved as a
  * copy in the same commit. The copy is what is looked up, so the row is never written again. Under a `backlog` it gets
- * no labels either: their indexes are the dearest part of its write, and a trace finds the copy.
+ * no labels either: their indexes are the dearest part of its write, and a trace finds the copy. Gives each row's failure, if any.
  */
 export async function sendClaims(
   sender: Sender,
   claims: Claim[],
   { backlog = false } = {},
-): Promise<Settlement[]> {
+): Promise<(Failure | undefined)[]> {
   const { db, log, clock, settings } = sender;
   const failures = await Promise.all(claims.map((claim) => publishStored(sender, claim, claim.id)));
   const now = clock();
-  const copies: SentMessage[] = [];
-  const settlements = claims.map((claim, index): Settlement & { reqId?: string } => {
+  const copies: Claim[] = [];
+  const settlements: Settlement[] = [];
+  for (const [index, claim] of claims.entries()) {
     const failure = failures[index];
     const labels = (claim.reqId === null && sender.label?.(claim.bytes)) || {};
-    const reqId = claim.reqId ?? labels.reqId;
+    claim.reqId ??= labels.reqId ?? null;
     const copied = !failure && claim.reason === null && !claim.handled;
-    if (copied) copies.push({ ...claim, reqId });
+    if (copied) copies.push(claim);
+    if (copied && backlog) continue;
     const happening: Happening = failure
       ? { kind: "sendFailed", reason: failure.reason, delays: settings.RETRY_DELAYS, now }
       : { kind: "confirmed", copied, now };
     // A claimed row is pending, so both of these change it.
-    return {
-      claim,
-      reqId,
-      labels: copied && backlog ? {} : labels,
-      failure,
-      now,
-      step: next(claim, happening) as Step,
-    };
-  });
-  await db.transaction((tx) => Promise.all([settleClaims(tx, settlements), saveCopies(tx, copies, now)]));
+    const step = next({ ...newRow(claim.retryLimit, now), ...claim }, happening) as Step;
+    settlements.push({ claim, labels, failure, now, step });
+  }
+  await db.transaction((tx) =>
+    Promise.all([
+      settleClaims(tx, settlements),
+      backlog && markConfirmed(tx, copies, now, true),
+      saveCopies(tx, copies, now),
+    ]),
+  );
 
-  const failed = settlements.filter(({ failure }) => failure);
-  const sent = settlements.filter(({ failure }) => !failure);
+  const failed = claims.filter((_, index) => failures[index]);
+  const sent = claims.filter((_, index) => !failures[index]);
   for (const reqIds of inLines(sent.map(({ reqId }) => reqId)))
     log.info({ reqIds }, "sent from retry_message");
   for (const reqIds of inLines(failed.map(({ reqId }) => reqId)))
-    log.warn({ ...failed[0]?.failure, reqIds }, "could not be sent");
-  return settlements;
+    log.warn({ ...failures.find(Boolean), reqIds }, "could not be sent");
+  return failures;
 }
 
 /** Resolves with nothing once the broker has it. `rowId` is its row of `retry_message` in this database, if it has one. */

@@ -5,6 +5,7 @@ import {
   claimDue,
   everyRow,
   listFailures,
+  markConfirmed,
   next,
   purgeSent,
   ROW_STATE,
@@ -174,12 +175,13 @@ test("jobs claiming at once neither skip nor share a row", async () => {
 });
 
 test("a lease that ends passes the row on, and its first holder can no longer settle it", async () => {
-  const { fail, claim, markSent, rows } = await openTable();
+  const { db, fail, claim, markSent, rows } = await openTable();
   await fail("m");
   const [slow] = await claim();
   expect(await claim(7_999)).toEqual([]);
   expect(await claim(1)).toHaveLength(1);
   await markSent(slow);
+  await markConfirmed(db, [slow], T0);
   expect(await rows()).toEqual([[pending, 0]]);
 });
 

@@ -105,7 +105,7 @@ async function sendDue(sender: Sender): Promise<boolean> {
   const { db, clock, publisher } = sender;
   while (publisher.upSince !== undefined) {
     const claims = await db.transaction((tx) => claimDue(tx, SEND_PAGE, clock(), leaseMsFor(publisher)));
-    if ((await sendClaims(sender, claims)).some(({ failure }) => failure)) break;
+    if ((await sendClaims(sender, claims)).some(Boolean)) break;
     if (claims.length < SEND_PAGE) return true;
   }
   return false;
