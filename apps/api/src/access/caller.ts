@@ -23,6 +23,6 @@ declare module "fastify" {
 }
 
 /** For messages: "the token desk", or "ann". */
-export function who({ principal, signedOn }: Caller): string {
-  return signedOn ? principal : `the token ${principal}`;
+export function who({ name, principal, signedOn }: Caller): string {
+  return signedOn ? name : `the token ${principal}`;
 }

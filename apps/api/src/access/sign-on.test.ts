@@ -33,6 +33,16 @@ function call(api: RunningApi, token: string, path = "me", body?: object, header
 
 const adjustment = (reqId: string, point = 10) => ({ type: "ADJUST", reqId, userId: "u", point, note: "n" });
 
+test("a person does not share the daily limit of a static token of the same name", async () => {
+  const { issuer, api } = await signOn({ ADJUST_DAILY_LIMIT: "10" });
+  const namesake = await issuer.tokenFor({ ...ANN, preferred_username: "supportr" });
+  expect((await api.post("events", adjustment("by the token"), "support")).status).toBe(201);
+  expect((await call(api, namesake, "events", adjustment("by the person"))).status).toBe(201);
+  expect((await call(api, namesake, "events", adjustment("more"))).body.message).toMatch(
+    /^supportr may give/,
+  );
+});
+
 test("a person acts as themselves, within their own limits, and may do what any of their groups may", async () => {
   const { issuer, api } = await signOn({ ADJUST_DAILY_LIMIT: "1000" });
   const ann = await issuer.tokenFor({

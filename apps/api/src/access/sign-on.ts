@@ -125,7 +125,8 @@ export class SignOn {
     const roles = TOKEN_ROLES.filter((one) =>
       OIDC_ROLES.some(({ group, role }) => role === one && groups.includes(group)),
     );
-    return { name, principal: name, roles, signedOn: true, ...grantOf(roles) };
+    // No static token has a colon in its name.
+    return { name, principal: `person:${name}`, roles, signedOn: true, ...grantOf(roles) };
   }
 }
 

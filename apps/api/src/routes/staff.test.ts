@@ -69,10 +69,11 @@ test("changes by hand are listed by person and day of TIME_ZONE, with totals, a 
 });
 
 test.each([
-  ["from=2027-02-02&to=2027-02-01", "from is after to"],
+  ["from=2027-02-02&to=2027-02-01", "must not be before from"],
   ["from=2027-01-01&to=2028-01-02", "at most 366 days"],
   ["from=2027-02-30&to=2027-03-01", "from"],
-  ["from=0000-01-01&to=0000-01-01", "year 2000"],
+  ["from=0000-01-01&to=0000-01-01", "from 1970 on"],
+  ["from=9999-12-31&to=9999-12-31", "before the year 9999"],
   ["from=2027-02-01&to=2027-02-01&actor=%00", "actor"],
 ])("%s is refused with the cause", async (query, cause) => {
   const api = await apiOf(await createSite());

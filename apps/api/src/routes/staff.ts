@@ -1,5 +1,6 @@
 import { isActor } from "@points-ledger/events";
 import { staffDays, staffEntries } from "@points-ledger/inquiry";
+import { dayRange } from "@points-ledger/reports";
 import { z } from "zod";
 import type { Routes } from "../parts.js";
 import { errors, next, page, text, whole } from "../schemas/common.js";
@@ -8,11 +9,9 @@ import { timelineItem } from "../schemas/ledger.js";
 const MOST_DAYS = 366;
 const DAY_MS = 86_400_000;
 
-const day = z.iso.date().regex(/^[2-8]/, "must be a day from the year 2000 on");
-const querystring = page
-  .extend({
-    from: day.describe("The first day, in TIME_ZONE"),
-    to: day.describe("The last day"),
+const querystring = dayRange
+  .safeExtend({
+    ...page.shape,
     actor: z
       .string()
       .refine((name) => name === "" || isActor(name), "is no actor's name")
@@ -20,7 +19,8 @@ const querystring = page
       .optional()
       .describe("Only this actor's. Empty for the entries that name nobody"),
   })
-  .refine(({ from, to }) => !(from > to), "from is after to")
+  // The day after the last is worked out too.
+  .refine(({ to }) => !(to >= "9999"), { path: ["to"], error: "must be before the year 9999" })
   .refine(
     ({ from, to }) => !(Date.parse(to) - Date.parse(from) >= MOST_DAYS * DAY_MS),
     `ask for at most ${MOST_DAYS} days`,

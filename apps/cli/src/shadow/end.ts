@@ -9,7 +9,6 @@ import {
   readShadowRun,
 } from "@points-ledger/health";
 import { INTAKE_SETTINGS, Intake } from "@points-ledger/intake";
-import { openDatabase } from "@points-ledger/postgres";
 import { createContext, pause, readSettings, type ShadowRun, within } from "@points-ledger/runtime";
 import type { Command } from "commander";
 import { sourceOf, withDatabase } from "../invocation.js";
@@ -23,78 +22,81 @@ const LOOK_EVERY_MS = 100;
 const STUCK_AFTER_MS = 30_000;
 
 export function endShadow(command: Command): Promise<void> {
-  const own = readSettings(sourceOf(command), [
-    "DATABASE_URL",
-    "LOG_LEVEL",
-    ...QUEUE_SETTINGS,
-    ...INTAKE_SETTINGS,
-  ]);
-  return withDatabase(command, ["retry", "ledger"], async (_, clock, recorded) => {
-    // With a role's limits on its statements: the live queue waits for this command.
-    const db = openDatabase(own.DATABASE_URL);
-    const run = await db.transaction(readShadowRun);
-    if (!run) throw new Error("this ledger is not a shadow");
-    if (run.phase === "ended") return print("The shadow has ended already.");
-    if (run.phase === "starting")
-      throw new Error("the shadow has not quite started: run points shadow start");
-    assertSameNames(own, run);
-    // At the default level, every reqId that is applied would bury the answer.
-    const context = { ...createContext(own.LOG_LEVEL === "info" ? "warn" : own.LOG_LEVEL, "stderr"), clock };
-    const ask = await openBroker(own.AMQP_URL, context.log);
-    const ending: ShadowRun = { ...run, phase: "ending" };
-    if (run.phase === "running") {
-      await assertOlderHasStopped(ask, run);
-      await assertShadowIsWhole(ask, run);
-    } else await liveQueueOf(ask, run);
-
-    if (await ask((link) => inspectQueue(link, run.queue))) {
-      // A consumer of its own, since the roles may be stopped, and those that run are about to leave this queue.
-      const settings = { ...own, ...recorded, AMQP_QUEUE: run.queue };
-      const intake = await Intake.open(context, db, settings);
-      const reader = await consumeQueue(
-        { ...context, shadow: await readShadow(db) },
-        db,
-        intake,
-        settings,
-        "shadow",
-      );
-      const isReading = async (): Promise<boolean> =>
-        (await db.transaction(readHeartbeats)).some(
-          (beat) =>
-            isLive(beat, clock()) && beat.report.progress?.some(({ queue }) => queue === reader.queue),
-        );
-      if (run.phase === "running") {
-        // A backlog comes before the live queue's newer events, and can still be interrupted at no cost.
-        await drain(
-          reader,
-          intake,
-          async (view) => (await view())?.waiting === 0,
-          "this ledger is still a shadow",
-        );
-        await assertOlderHasStopped(ask, run);
-        await moveShadowRun(db, run, ending);
-      }
-      await ask((link) => unbindShadow(link, run));
-      const isEmpty = async (view: Look): Promise<boolean> => {
-        // The broker does not count a consumer that is stopping, though it may yet put messages back.
-        if (await isReading()) return false;
-        const seen = await view();
-        return seen?.readers === 1 && seen.waiting === 0 && seen.earliestOpen === undefined;
+  const own = readSettings(sourceOf(command), ["LOG_LEVEL", ...QUEUE_SETTINGS, ...INTAKE_SETTINGS]);
+  // With a role's limits on its statements: the live queue waits for this command.
+  const options = { limits: {} };
+  return withDatabase(
+    command,
+    ["retry", "ledger"],
+    async (db, clock, recorded) => {
+      const run = await db.transaction(readShadowRun);
+      if (!run) throw new Error("this ledger is not a shadow");
+      if (run.phase === "ended") return print("The shadow has ended already.");
+      if (run.phase === "starting")
+        throw new Error("the shadow has not quite started: run points shadow start");
+      assertSameNames(own, run);
+      // At the default level, every reqId that is applied would bury the answer.
+      const context = {
+        ...createContext(own.LOG_LEVEL === "info" ? "warn" : own.LOG_LEVEL, "stderr"),
+        clock,
       };
-      await drain(reader, intake, isEmpty, "the ledger is live, and events may be left in that queue");
-      await reader.stop();
-      await db.transaction((tx) => forgetReadersOf(tx, reader.queue));
-      await ask((link) => deleteShadow(link, run));
-    }
-    await moveShadowRun(db, ending, { ...run, phase: "ended" });
-    const { messageCount, consumerCount } = await liveQueueOf(ask, run);
-    print(
-      "The shadow has ended: this ledger is the live system.",
-      consumerCount > 0
-        ? `${run.live.queue} has ${plural(consumerCount, "consumer")}.`
-        : `${run.live.queue} holds ${plural(messageCount, "event")} for points consumer.`,
-    );
-  });
+      const ask = await openBroker(own.AMQP_URL, context.log);
+      const ending: ShadowRun = { ...run, phase: "ending" };
+      if (run.phase === "running") {
+        await assertOlderHasStopped(ask, run);
+        await assertShadowIsWhole(ask, run);
+      } else await liveQueueOf(ask, run);
+
+      if (await ask((link) => inspectQueue(link, run.queue))) {
+        // A consumer of its own, since the roles may be stopped, and those that run are about to leave this queue.
+        const settings = { ...own, ...recorded, AMQP_QUEUE: run.queue };
+        const intake = await Intake.open(context, db, settings);
+        const reader = await consumeQueue(
+          { ...context, shadow: await readShadow(db) },
+          db,
+          intake,
+          settings,
+          "shadow",
+        );
+        const isReading = async (): Promise<boolean> =>
+          (await db.transaction(readHeartbeats)).some(
+            (beat) =>
+              isLive(beat, clock()) && beat.report.progress?.some(({ queue }) => queue === reader.queue),
+          );
+        if (run.phase === "running") {
+          // A backlog comes before the live queue's newer events, and can still be interrupted at no cost.
+          await drain(
+            reader,
+            intake,
+            async (view) => (await view())?.waiting === 0,
+            "this ledger is still a shadow",
+          );
+          await assertOlderHasStopped(ask, run);
+          await moveShadowRun(db, run, ending);
+        }
+        await ask((link) => unbindShadow(link, run));
+        const isEmpty = async (view: Look): Promise<boolean> => {
+          // The broker does not count a consumer that is stopping, though it may yet put messages back.
+          if (await isReading()) return false;
+          const seen = await view();
+          return seen?.readers === 1 && seen.waiting === 0 && seen.earliestOpen === undefined;
+        };
+        await drain(reader, intake, isEmpty, "the ledger is live, and events may be left in that queue");
+        await reader.stop();
+        await db.transaction((tx) => forgetReadersOf(tx, reader.queue));
+        await ask((link) => deleteShadow(link, run));
+      }
+      await moveShadowRun(db, ending, { ...run, phase: "ended" });
+      const { messageCount, consumerCount } = await liveQueueOf(ask, run);
+      print(
+        "The shadow has ended: this ledger is the live system.",
+        consumerCount > 0
+          ? `${run.live.queue} has ${plural(consumerCount, "consumer")}.`
+          : `${run.live.queue} holds ${plural(messageCount, "event")} for points consumer.`,
+      );
+    },
+    options,
+  );
 }
 
 async function assertOlderHasStopped(ask: Ask, run: ShadowRun): Promise<void> {
