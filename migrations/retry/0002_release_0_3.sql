@@ -3,13 +3,12 @@ CREATE TABLE "point_setting" (
 	"value" text NOT NULL
 );
 --> statement-breakpoint
-DROP TABLE "queue_progress" CASCADE;--> statement-breakpoint
-ALTER TABLE "retry_alert" ADD COLUMN "troubles" jsonb DEFAULT '{}'::jsonb NOT NULL;--> statement-breakpoint
-ALTER TABLE "retry_alert" ADD COLUMN "lease_end" timestamp with time zone DEFAULT 'epoch' NOT NULL;--> statement-breakpoint
-ALTER TABLE "retry_preview" ADD COLUMN "actor" text DEFAULT '' NOT NULL;--> statement-breakpoint
-
--- From here on, written by hand.
-
+ALTER TABLE "retry_alert"
+	ADD COLUMN "troubles" jsonb DEFAULT '{}'::jsonb NOT NULL,
+	ADD COLUMN "lease_end" timestamp with time zone DEFAULT 'epoch' NOT NULL;
+--> statement-breakpoint
+ALTER TABLE "retry_preview" ADD COLUMN "actor" text DEFAULT '' NOT NULL;
+--> statement-breakpoint
 -- 0.2's roles could send no alerts from here. They do not start without these rows.
 DELETE FROM point_migration WHERE table_set = 'retry';
 --> statement-breakpoint
@@ -18,8 +17,6 @@ SELECT recipient, 'epoch', jsonb_object_agg(kind, jsonb_build_object('open', ope
 	'since', round(extract(epoch FROM since) * 1000), 'toldTime', round(extract(epoch FROM told_time) * 1000)))
 FROM trouble_notice GROUP BY recipient
 ON CONFLICT (recipient) DO UPDATE SET troubles = excluded.troubles;
---> statement-breakpoint
-DROP TABLE "trouble_notice";
 --> statement-breakpoint
 -- Whoever may read failures may read the settings, and whoever may leave a heartbeat may record them.
 DO $$
@@ -40,4 +37,4 @@ UPDATE retry_message SET status = 0, retried_times = 0, next_retry_time = least(
 WHERE req_id IN (SELECT req_id FROM retry_wake) AND status <= 2 AND receipt_time IS NULL AND content_hash IS NOT NULL
 	AND reason NOT IN ('invalid', 'conflict', 'refused');
 --> statement-breakpoint
-DROP TABLE "retry_wake";
+DROP TABLE "queue_progress", "retry_wake", "trouble_notice";

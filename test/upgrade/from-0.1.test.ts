@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { applyRules } from "@points-ledger/ledger";
-import { sqlState } from "@points-ledger/postgres";
 import { MOVEMENTS } from "@points-ledger/reports";
 import { runPoints } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
-import { upgradedSite } from "@points-ledger/test-kit/upgrade";
+import { restoreRelease, upgradedSite } from "@points-ledger/test-kit/upgrade";
 import { expect, test } from "vitest";
 import { apiOf } from "../../apps/api/src/testing/running-api.js";
 import { closeDays } from "../../packages/reports/src/testing/closed-days.js";
@@ -42,12 +41,15 @@ test("it migrates, verifies, and gives every fact that 0.1 gave", async () => {
   }
 });
 
-// `npm run check:upgrade` tries this with the real roles of 0.1.
-test("what 0.1 reads at its start and in every batch is gone, so it cannot write", async () => {
-  const { db } = await upgradedSite();
-  expect(await db.query("SELECT * FROM point_migration WHERE step = 0")).toEqual([]);
-  // 0.1 takes a missing column for an outage, and so sets nothing aside.
-  expect(await db.query("SELECT source FROM point_rules").catch(sqlState)).toBe("42703");
+test("one `points migrate` upgrades it, and every balance stays", async () => {
+  const db = await restoreRelease("0.1");
+  const points = (command) => runPoints([command], { DATABASE_URL: db.url });
+  const balances = () => db.query("SELECT user_id, balance, seq FROM point_account ORDER BY user_id");
+  const before = await balances();
+  expect(await points("migrate")).toMatchObject({ code: 0, stdout: "Applied 4 migrations.\n" });
+  expect(await points("migrate")).toMatchObject({ code: 0, stdout: "The database is up to date.\n" });
+  expect(await balances()).toEqual(before);
+  expect(await points("verify")).toMatchObject({ code: 0 });
 });
 
 test("its replays and discards are in the history, and a discard can be undone", async () => {
