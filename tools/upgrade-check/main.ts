@@ -1,4 +1,4 @@
-// `npm run check:upgrade -- [TARBALL OF 0.1]`: upgrades a running 0.1 to the working tree, with events in flight.
+// `npm run check:upgrade -- [TARBALL OF 0.2]`: upgrades a running 0.2 to the working tree, with events in flight.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -21,7 +21,7 @@ try {
   const releases = await installReleases(scratch, process.argv[2]);
   for (const careless of [false, true]) {
     const entries = await Promise.race([upgrade(servers, releases, careless), tooLong()]);
-    const how = careless ? "With roles of 0.1 left running" : "As CHANGELOG.md says";
+    const how = careless ? "With roles of 0.2 left running" : "As CHANGELOG.md says";
     console.log(`${how}: ${entries} entries, and every balance is right.`);
   }
 } catch (error) {

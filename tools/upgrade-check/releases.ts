@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { installInProject, pack } from "../packaging/install.js";
 import { CHECKOUT, run } from "../packaging/run.js";
 
-const RELEASE_0_1 = "9405d23";
+const RELEASE_0_2 = "071ca4c";
 
 export interface Releases {
   /** The folders in which each is installed. */
@@ -11,7 +11,7 @@ export interface Releases {
   current: string;
 }
 
-/** Installs both from tarballs. Unless one is given, that of 0.1 is built from this clone's history. */
+/** Installs both from tarballs. Unless one is given, that of 0.2 is built from this clone's history. */
 export async function installReleases(scratch: string, oldTarball?: string): Promise<Releases> {
   const [old, current] = [join(scratch, "old"), join(scratch, "current")];
   await Promise.all([mkdir(old), mkdir(current)]);
@@ -23,7 +23,7 @@ export async function installReleases(scratch: string, oldTarball?: string): Pro
 async function packOld(scratch: string): Promise<string> {
   const source = join(scratch, "source");
   await run(["git", "clone", "--quiet", "--no-checkout", CHECKOUT, source], scratch);
-  await run(["git", "checkout", "--quiet", RELEASE_0_1], source);
+  await run(["git", "checkout", "--quiet", RELEASE_0_2], source);
   await run(["npm", "ci", "--include=dev"], source);
   return pack(source, scratch);
 }

@@ -16,11 +16,19 @@ export interface Services {
   stop(): Promise<Record<string, number>>;
 }
 
-/** Services that have the producer installed in `folder`, and never stop sending, in every way that it knows. */
-export async function startServices(folder: string, env: Env, ownDatabaseUrl: string): Promise<Services> {
+/**
+ * Services that have the producer installed in `folder`, and never stop sending, in every way that it knows.
+ * Their users' ids begin with `name`.
+ */
+export async function startServices(
+  name: string,
+  folder: string,
+  env: Env,
+  ownDatabaseUrl: string,
+): Promise<Services> {
   const entry = createRequire(join(folder, "package.json")).resolve("points-ledger/producer");
   const { createProducer }: typeof producers = await import(pathToFileURL(entry).href);
-  const common = { databaseUrl: env.DATABASE_URL, exchange: env.AMQP_EXCHANGE };
+  const common = { databaseUrl: env.DATABASE_URL, exchange: env.AMQP_EXCHANGE, typeCodes: env.TYPE_CODES };
   const [queue, list, cutOff, own] = await Promise.all([
     createProducer({ ...common, amqpUrl: env.AMQP_URL }),
     createProducer({ ...common, redisUrl: env.REDIS_QUEUE_URL, redisQueueKey: env.REDIS_QUEUE_KEY }),
@@ -33,6 +41,7 @@ export async function startServices(folder: string, env: Env, ownDatabaseUrl: st
     twice: (event) => Promise.all([queue.send(event), list.send(event)]),
     numeric: (event) => queue.send({ ...event, type: 1 } as never),
     list: (event) => list.send(event),
+    copied: (event) => own.send(event),
     stored: (event) => cutOff.send(event),
     async outbox(event) {
       const client = await ownDatabase.connect();
@@ -46,7 +55,8 @@ export async function startServices(folder: string, env: Env, ownDatabaseUrl: st
   const sent: Record<string, number> = {};
   let stopping = false;
   const traffic = Promise.all(
-    Object.entries(ways).map(async ([userId, send]) => {
+    Object.entries(ways).map(async ([way, send]) => {
+      const userId = `${name}-${way}`;
       // No two have the same points, so one that is lost is unlikely to hide behind one that is doubled.
       for (let point = 1; !stopping; point++) {
         await send({ reqId: `${userId}:${point}`, type: "ADD", userId, point });

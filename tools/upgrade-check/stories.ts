@@ -1,11 +1,11 @@
-// Each user has something unfinished when 0.1 stops. The balances follow from the manual's default rules.
+// Each user has something unfinished when 0.2 stops. The balances follow from the manual's default rules.
 
 interface Story {
-  /** Sent while 0.1 gives up on a failure at once, so that it is exhausted. */
+  /** Sent while 0.2 gives up on a failure at once, so that it is exhausted. */
   early?: object[];
-  /** Sent while 0.1 has no scheduler, and the usual retries. */
+  /** Sent while 0.2 has no scheduler, and the usual retries. */
   late?: object[];
-  /** Sent once 0.2 runs. */
+  /** Sent once 0.3 runs. */
   after?: object[];
   balance: number;
 }
@@ -13,6 +13,7 @@ interface Story {
 const add = (reqId: string, point: number, more = {}) => ({ reqId, type: "ADD", point, ...more });
 const recharge = (reqId: string) => ({ reqId, type: "RECHARGE", orderNo: reqId, amount: "100.00" });
 const refund = (of: string) => ({ reqId: `refund:${of}`, type: "REFUND", refReqId: of, amount: "40.00" });
+const hold = (reqId: string, point: number, more = {}) => ({ reqId, type: "HOLD", point, ...more });
 
 /** `soon` passes while no scheduler runs. */
 export function stories(soon: number): Record<string, Story> {
@@ -37,6 +38,17 @@ export function stories(soon: number): Record<string, Story> {
     expiring: {
       late: [add("e", 100, { expiresAt: soon }), add("e+", 50), { reqId: "e-", type: "DEDUCT", point: 30 }],
       balance: 50,
+    },
+    "hold-open": {
+      late: [add("h+", 100), hold("h", 60)],
+      after: [{ reqId: "h-", type: "CAPTURE", refReqId: "h", point: 25 }],
+      balance: 75,
+    },
+    "hold-lapsing": { late: [add("j+", 100), hold("j", 60, { releaseAt: soon })], balance: 100 },
+    "capture-first": {
+      late: [add("k+", 100), { reqId: "k-", type: "CAPTURE", refReqId: "k", point: 10 }],
+      after: [hold("k", 40)],
+      balance: 90,
     },
     timer: {
       late: [add("t+", 3), { reqId: "t", type: "TIMER", topic: "order.close", deliverAt: soon }],

@@ -12,13 +12,13 @@ import { startServices } from "./services.js";
 import { stories } from "./stories.js";
 
 const PATIENCE_MS = 120_000;
-const SOON_MS = 10_000;
+const SOON_MS = 30_000;
 
 const eventually = (check: () => Promise<unknown>) => waitUntil(check, AbortSignal.timeout(PATIENCE_MS));
 
 /**
- * Follows CHANGELOG.md from a running 0.1, and gives the number of entries. If `careless`, roles of 0.1 are left
- * running, and the service's database is listed in OUTBOX_URLS before it is migrated.
+ * Follows CHANGELOG.md from a running 0.2, and gives the number of entries. If `careless`, roles of 0.2 are left
+ * running, and those of 0.3 start before the service's database is migrated.
  */
 export async function upgrade(servers: Servers, releases: Releases, careless: boolean): Promise<number> {
   const name = careless ? "careless" : "careful";
@@ -28,12 +28,15 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
     HEALTH_LISTEN: "127.0.0.1:0",
     LOG_LEVEL: "info",
     AMQP_TIMER_EXCHANGE: `${name}.timers`,
+    AMQP_CHANGES_EXCHANGE: `${name}.changes`,
+    TYPE_CODES: "ADD:1,DEDUCT:2",
     REDIS_QUEUE_URL: servers.redis.url,
     REDIS_QUEUE_KEY: `{${name}}:queue`,
   };
   const service = { DATABASE_URL: String((await settingsFor(`${name}_service`, servers)).DATABASE_URL) };
-  const old = commandIn(releases.old, env);
-  const current = commandIn(releases.current, { ...env, TYPE_CODES: "ADD:1,DEDUCT:2" });
+  const [old, current] = [releases.old, releases.current].map((folder) =>
+    commandIn(folder, { ...env, OUTBOX_URLS: service.DATABASE_URL }),
+  ) as [Command, Command];
   const [ledger, outbox, locker] = [env, service, env].map((at) => new pg.Client(at.DATABASE_URL)) as [
     pg.Client,
     pg.Client,
@@ -50,15 +53,20 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
   ];
   const channel = await broker.createChannel();
 
-  console.log("Running 0.1");
+  console.log("Running 0.2");
   await old.call(["migrate"]);
   await old.call(["migrate", "--producer-only"], service);
   await ledger.query("ALTER TABLE points_change_record ADD CONSTRAINT broken CHECK (user_id <> 'failed')");
   const impatient = await old.start("run", { RETRY_DELAYS: "100ms", RETRY_LIMIT: "1" });
-  const serviceJob = await old.start("retry-job", service);
-  const timers = (await channel.assertQueue(`${name}.closing`)).queue;
+  await eventually(async () => assert.ok((await impatient.get("/readyz")).ok));
+  const [timers, feed] = [`${name}.closing`, `${name}.listener`];
+  await Promise.all([timers, feed].map((queue) => channel.assertQueue(queue)));
   await channel.bindQueue(timers, String(env.AMQP_TIMER_EXCHANGE), "order.close");
-  const services = await startServices(releases.old, env, service.DATABASE_URL);
+  await channel.bindQueue(feed, String(env.AMQP_CHANGES_EXCHANGE), "entry.#");
+  const heard = new Set<string>();
+  await channel.consume(feed, (message) => heard.add(message?.properties.messageId), { noAck: true });
+  await exists("point_feed");
+  const services = await startServices("running", releases.old, env, service.DATABASE_URL);
   async function tell(part: "early" | "late" | "after"): Promise<void> {
     for (const [userId, story] of Object.entries(stories(Date.now() + SOON_MS)))
       for (const event of story[part] ?? []) await services.send({ userId, ...event });
@@ -73,44 +81,49 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
   await exists("retry_message WHERE status = 0 AND user_id = 'refund-pending'");
   await exists("scheduled_task WHERE req_id = 't' AND status = 'pending'");
   await exists("point_lot WHERE user_id = 'expiring' AND remaining = 70");
-  // So that the consumer has events in hand when it is stopped.
-  await locker.query("BEGIN; SELECT FROM point_account WHERE user_id = 'twice' FOR UPDATE");
-  await roles[0].logged("another transaction holds a lock");
+  await exists("point_withheld WHERE user_id = 'hold-open'");
+  await exists("point_withheld WHERE user_id = 'hold-lapsing'");
+  await exists("retry_message WHERE status = 0 AND user_id = 'capture-first'");
 
-  console.log("Stopping it");
-  await Promise.all([...roles, serviceJob].map((role) => role.stop()));
+  console.log("Steps 1 to 3: verifying, and stopping it");
+  await old.call(["verify"]);
+  // So that the consumer has events in hand when it is stopped.
+  await locker.query("BEGIN; SELECT FROM point_account WHERE user_id = 'running-twice' FOR UPDATE");
+  await roles[0].logged("another transaction holds a lock");
+  await Promise.all(roles.map((role) => role.stop()));
   await locker.query("COMMIT");
-  await exists("retry_message WHERE status = 0 AND user_id = 'stored'");
+  await exists("retry_message WHERE status = 0 AND user_id = 'running-stored'");
   await exists("retry_message WHERE status = 0", outbox);
+  await exists("message_copy WHERE receipt_time IS NULL", outbox);
+  await exists("point_feed_batch");
   await eventually(async () => assert.ok((await channel.checkQueue(name)).messageCount));
   await eventually(async () => assert.ok(await redis.llen(String(env.REDIS_QUEUE_KEY))));
-  const forgotten = careless ? await Promise.all([old.start("run"), old.start("retry-job", service)]) : [];
+  const forgotten = careless ? await old.start("run") : undefined;
 
-  console.log("Upgrading");
-  const fencedOff = forgotten[0]?.logged("holding events");
+  console.log("Steps 4 to 6: migrating, and starting 0.3");
+  const fencedOff = forgotten?.logged("holding events");
   await current.call(["migrate"]);
+  await current.call(["settings", "set", "TIME_ZONE", "Asia/Shanghai"]);
   if (careless) {
     const entries = await count("points_change_record");
-    assert.match(String((await fencedOff)?.error), /column "source" does not exist/);
+    assert.match(String((await fencedOff)?.error), /does not exist/);
     for (const role of ["consumer", "retry-job"])
       await assert.rejects(old.start(role), /ended with 1 .*not been migrated to this version/);
     await assert.rejects(old.call(["migrate"]), /already exists/);
-    assert.equal(await count("points_change_record"), entries, "0.1 wrote to the migrated ledger");
-    const { lines } = await current.start("retry-job", { OUTBOX_URLS: service.DATABASE_URL });
-    await Promise.all(["consumer", "scheduler"].map((role) => current.start(role)));
-    await eventually(async () => assert.match(JSON.stringify(lines), /run `points migrate --producer-only`/));
-    await current.call(["migrate", "--producer-only"], service);
-  } else {
-    await current.call(["migrate", "--producer-only"], service);
-    await Promise.all([current.start("run"), current.start("retry-job", service)]);
+    assert.equal(await count("points_change_record"), entries, "0.2 wrote to the migrated ledger");
+    await current.start("run");
   }
+  await current.call(["migrate", "--producer-only"], service);
+  if (!careless) await current.start("run");
+  // A service may also restart, with the producer that it has.
+  const restarted = await startServices("restarted", releases.old, env, service.DATABASE_URL);
   await tell("after");
-  await Promise.all(forgotten.map((role) => role.stop()));
-  for (const reason of ["waiting", "failed"]) await current.call(["failures", "replay", "--reason", reason]);
+  await forgotten?.stop();
+  await current.call(["failures", "replay", "--reason", "failed"]);
 
   console.log("Counting");
   const told = Object.entries(stories(0)).map(([userId, { balance }]) => [userId, balance]);
-  const expected = { ...Object.fromEntries(told), ...(await services.stop()) };
+  const expected = { ...Object.fromEntries(told), ...(await services.stop()), ...(await restarted.stop()) };
   await eventually(async () => {
     const { rows } = await ledger.query("SELECT user_id, sum(point) FROM points_change_record GROUP BY 1");
     assert.deepEqual(Object.fromEntries(rows.map((row) => [row.user_id, Number(row.sum)])), expected);
@@ -119,7 +132,14 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
     assert.equal(await count("retry_message WHERE status <> 1", outbox), 0);
     assert.equal(await count("scheduled_task WHERE status = 'pending'"), 0);
     assert.ok((await channel.checkQueue(timers)).messageCount >= 1, "a timer comes at least once");
+    const written = await ledger.query("SELECT req_id FROM points_change_record");
+    const unheard = written.rows.filter(({ req_id }) => !heard.has(req_id));
+    assert.deepEqual(unheard, [], "the feed gives every entry, whichever release wrote it");
   });
+  await exists(
+    `(SELECT WHERE NOT EXISTS (SELECT FROM message_copy WHERE receipt_time IS NULL)) AS all_taken`,
+    outbox,
+  );
   // Whatever is still in hand is a repeat, and must change nothing on its way out.
   const entries = await count("points_change_record");
   await stopRoles("SIGTERM");
@@ -136,14 +156,20 @@ export async function stopRoles(signal: NodeJS.Signals): Promise<void> {
   await Promise.all(started.splice(0).map((role) => role.stop(signal)));
 }
 
-function commandIn(folder: string, env: Env) {
+interface Command {
+  /** Rejects unless it exits 0. */
+  call(args: string[], more?: Env): Promise<void>;
+  start(role: string, more?: Env): Promise<PointsProcess>;
+}
+
+function commandIn(folder: string, env: Env): Command {
   const bin = join(folder, "node_modules/.bin/points");
   return {
-    async call(args: string[], more: Env = {}): Promise<void> {
+    async call(args, more) {
       const { code, stdout, stderr } = await runPoints(args, { ...env, ...more }, { bin });
       assert.equal(code, 0, `points ${args.join(" ")}: ${stdout}${stderr}`);
     },
-    async start(role: string, more: Env = {}): Promise<PointsProcess> {
+    async start(role, more) {
       const process = new PointsProcess(role, { ...env, ...more }, { bin });
       started.push(process);
       await process.logged("started");
