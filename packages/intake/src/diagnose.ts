@@ -1,5 +1,5 @@
 import { lockedAccounts, writeNothing } from "@points-ledger/ledger";
-import { type Database, failureKind, isFaultOfData, type Sql } from "@points-ledger/postgres";
+import { type Database, failureKind, isFaultOfData, isFaultOfLink, type Sql } from "@points-ledger/postgres";
 import { describeError } from "@points-ledger/runtime";
 import { type Job, usersOf } from "./job.js";
 import type { Failure } from "./policy/failure.js";
@@ -19,7 +19,7 @@ export async function diagnose(db: Database, jobs: Job[], error: unknown): Promi
     });
     if (userIds.length > 0)
       return { kind: "accounts", userIds, why: "another transaction holds an account's row" };
-    return { kind: "obstacle", why };
+    return { kind: isFaultOfLink(error) ? "link" : "obstacle", why };
   } catch (refusal) {
     return { kind: "outage", why: describeError(refusal) };
   }

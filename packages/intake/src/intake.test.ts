@@ -236,6 +236,24 @@ test("a lost COMMIT reply: one credit, and one uncounted row for what was set as
   expect(await site.retryRows()).toMatchObject([{ req_id: "b", retried_times: 0, status: 0 }]);
 });
 
+test("a batch that loses its connection goes again whole, and is searched only if it loses another", async () => {
+  const site = await createSite();
+  const proxy = await proxyTo(site.env.DATABASE_URL);
+  const db = openDatabase(proxy.url);
+  onTestFinished(() => db.close());
+  const intake = await open(site, {}, db);
+  const tries = () => metric(site.context, "points_batch_size_count");
+  async function triesAfterLosing(links) {
+    const before = await tries();
+    for (let link = 0; link < links; link++)
+      void proxy.dropReplyAfter((chunk) => chunk.includes(`lost${links}-`));
+    const events = times(8, (n) => add(`r${links}-${n}`, `lost${links}-${n}`));
+    expect(await Promise.all(events.map((event) => submit(intake, event)))).toEqual(Array(8).fill("applied"));
+    return (await tries()) - before;
+  }
+  expect([await triesAfterLosing(1), await triesAfterLosing(2)]).toEqual([2, 4]);
+});
+
 test("the one event that breaks a batch is found and set aside", async () => {
   const site = await createSite();
   await breakInserts(site, "points_change_record", "req_id = 'r13'");

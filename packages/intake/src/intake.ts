@@ -85,6 +85,11 @@ export class Intake {
     return this.policy.held((job) => (job.message?.via ?? "schedule") === via);
   }
 
+  /** PostgreSQL took no writes at the last try. */
+  get isInOutage(): boolean {
+    return this.policy.outageReason !== undefined;
+  }
+
   /** Starts no more batches. */
   close(): void {
     this.closed = true;
@@ -109,6 +114,7 @@ export class Intake {
         since,
         isPassable: false,
         isSlow: false,
+        hasLostLink: false,
         result: undefined,
         resolve,
       });

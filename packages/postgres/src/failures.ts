@@ -36,6 +36,15 @@ export function failureKind(error: unknown): "race" | "locked" | "unavailable" |
   return RACE.test(state) ? "race" : "broken";
 }
 
+/** A lost connection, a session that takes no writes or was ended, a shutdown. */
+const OF_SESSION = /^(08|25|57P)/;
+
+/** The connection failed, and not the statement that was on it. */
+export function isFaultOfLink(error: unknown): boolean {
+  const state = sqlState(error);
+  return failureKind(error) === "unavailable" && (state === undefined || OF_SESSION.test(state));
+}
+
 export function isFaultOfData(error: unknown): boolean {
   return ["race", "broken"].includes(failureKind(error));
 }

@@ -4,7 +4,7 @@ export * from "./clock.js";
 export * from "./cursor.js";
 export * from "./database.js";
 export * from "./durable.js";
-export { failureKind, isFaultOfData, rerunningRaces, sqlState } from "./failures.js";
+export { failureKind, isFaultOfData, isFaultOfLink, rerunningRaces, sqlState } from "./failures.js";
 export * from "./migrate.js";
 export * from "./privileges.js";
 export * from "./reachability.js";

@@ -5,7 +5,8 @@ export type Failure = { why: string } & (
   | { kind: "outage" } // It takes no writes at all.
   | { kind: "accounts"; userIds: string[] } // Another transaction holds these of the part's users' rows.
   | { kind: "data" } // It rejects something that one of the jobs wrote.
-  | { kind: "obstacle" } // Any other lock, a timeout, a missing privilege, a lost link.
+  | { kind: "link" } // The connection was lost, and a new one works. That is how an outage's last try ends.
+  | { kind: "obstacle" } // Any other lock, a timeout, a missing privilege.
 );
 
 const FIRST_PAUSE_MS = 100;

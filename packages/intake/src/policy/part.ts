@@ -9,6 +9,8 @@ export interface Waiter {
   isPassable?: boolean;
   /** The ledger has put it off, because it would hold up the other users of a batch. */
   isSlow?: boolean;
+  /** A transaction that it was in has lost its connection. */
+  hasLostLink?: boolean;
 }
 
 /**

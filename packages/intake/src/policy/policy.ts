@@ -118,6 +118,9 @@ export class Policy<Job extends Waiter> {
   failed(part: Part<Job>, failure: Failure, now: number): Part<Job>[] {
     this.end(part);
     if (part.lane === "stuck") this.stuckLaneNotBefore = now + STUCK_LANE_PAUSE_MS;
+    // No holder could finish meanwhile, so a key that was taken all that time is not a stuck one.
+    if (failure.kind === "outage" || (this.outage && failure.kind === "link"))
+      this.keyWaits.forgetSeenBefore(now);
     if (failure.kind === "outage") {
       const failures = (this.outage?.failures ?? 0) + 1;
       this.outage = { failures, notBefore: now + pauseAfter(failures), why: failure.why };
@@ -126,6 +129,12 @@ export class Policy<Job extends Waiter> {
       return [];
     }
     this.outage = undefined;
+    // A search waits little for locks. Among the backlog of an outage it would find rivals at every step, and no fault.
+    if (failure.kind === "link" && !part.jobs.some((job) => job.hasLostLink)) {
+      for (const job of part.jobs) job.hasLostLink = true;
+      this.waiting.push(part);
+      return [];
+    }
     for (const userId of failure.kind === "accounts" ? failure.userIds : [])
       this.heldAccounts.set(userId, { since: this.heldAccounts.get(userId)?.since ?? now, seen: now });
     const parts = afterFailure(part, failure, now).flatMap((next) =>
