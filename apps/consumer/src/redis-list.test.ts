@@ -142,3 +142,33 @@ test("with writes blocked it takes 32 MiB of large entries, and leaves the rest 
   await expect.poll(leftInRedis).toEqual([]);
   expect(await site.db.query("SELECT count(*) FROM retry_message")).toEqual([{ count: 5 }]);
 });
+
+test("a consumer keeps its claims while it is slow, and lets them go when it cannot commit at all", async () => {
+  const { site, redis, key, list, push, leftInRedis } = await listSite();
+  const taken = [];
+  const intake = {
+    isInOutage: false,
+    submit: ({ bytes }) => new Promise((commit) => taken.push({ text: String(bytes), commit })),
+  };
+  const texts = () => taken.map(({ text }) => text);
+  const settings = { REDIS_QUEUE_KEY: key, REDIS_QUEUE_RECLAIM_AFTER: 2_000 };
+  await push("abandoned");
+  const abandoned = await list.claim(1);
+  await redis.zincrby(`${key}:claims`, 60_000, abandoned.pendingKey);
+  await push("slow");
+  const source = await consumeRedisList(site.context, intake, site.env.REDIS_QUEUE_URL, settings);
+  await expect.poll(() => redis.zcard(`${key}:renewals`)).toBe(1);
+  for (const claim of await redis.zrange(`${key}:claims`, 0, -1)) await redis.zadd(`${key}:claims`, 1, claim);
+  await expect.poll(texts).toEqual(["slow", "abandoned"]);
+  expect([await list.recover(60_000), (await list.measure()).oldestClaim]).toEqual([0, 1]);
+
+  intake.isInOutage = true;
+  await expect.poll(() => texts().slice(2)).toContain("slow");
+  await expect
+    .poll(() => {
+      for (const { commit } of taken) commit();
+      return leftInRedis();
+    })
+    .toEqual([]);
+  await source.stop();
+});

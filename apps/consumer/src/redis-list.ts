@@ -96,7 +96,9 @@ export async function consumeRedisList(
   });
 
   const sweeping = startLoop("recovering Redis list entries", log, async () => {
-    const recovered = await list.recover(reclaimAfterMs);
+    // Were a slow consumer's claims to come again, their repeats would make it slower still. One that cannot commit at
+    // all lets them run out, since another may be able to.
+    const recovered = await list.recover(reclaimAfterMs, intake.isInOutage ? [] : [...unfinished]);
     if (recovered > 0)
       log.warn({ recovered }, "recovered entries that a consumer had claimed and not finished");
     return recovered > 0 ? 0 : Math.min(reclaimAfterMs / 2, LONGEST_SWEEP_PAUSE_MS);

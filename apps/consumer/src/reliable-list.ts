@@ -9,7 +9,8 @@ const CLAIM_BYTES = 4 * 1024 * 1024;
 /** Redis 6.0 has no way to wait for an entry without moving it. */
 const LOOK_AGAIN_MS = 50;
 
-// KEYS: the queue, the claim's own pending list, the index of claims. Times are Redis's, so pods' clocks do not matter.
+// KEYS: the queue, the claim's own pending list, the index of claims, that of renewals.
+// Times are Redis's, so pods' clocks do not matter.
 // A Redis that is out of memory refuses a move as a script's first write, but not after one that frees memory.
 const NOW = "local time = redis.call('TIME'); local now = time[1] * 1000 + math.floor(time[2] / 1000)";
 const CLAIM = `${NOW}
@@ -23,14 +24,25 @@ const CLAIM = `${NOW}
   end
   if #entries > 0 then redis.call('ZADD', KEYS[3], now, KEYS[2]) end
   return entries`;
-const FINISH = "redis.call('DEL', KEYS[2]); redis.call('ZREM', KEYS[3], KEYS[2])";
+const FINISH =
+  "redis.call('DEL', KEYS[2]); redis.call('ZREM', KEYS[3], KEYS[2]); redis.call('ZREM', KEYS[4], KEYS[2])";
+// KEYS: the two indexes. ARGV: an age, and the claims to renew. An old claim that is renewed keeps its time, for MEASURE.
 const STALE = `${NOW}
-  return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now - ARGV[1], 'LIMIT', 0, ARGV[2])`;
+  redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', now - ARGV[1])
+  for index = 2, #ARGV do
+    if redis.call('ZSCORE', KEYS[1], ARGV[index]) then redis.call('ZADD', KEYS[2], now, ARGV[index]) end
+  end
+  local most, stale = ${CLAIMS_PER_SWEEP} + redis.call('ZCARD', KEYS[2]), {}
+  for _, claim in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now - ARGV[1], 'LIMIT', 0, most)) do
+    if #stale < ${CLAIMS_PER_SWEEP} and not redis.call('ZSCORE', KEYS[2], claim) then stale[#stale + 1] = claim end
+  end
+  return stale`;
 const MEASURE = `${NOW}
   return { redis.call('LLEN', KEYS[1]), now, redis.call('ZRANGE', KEYS[2], 0, 0, 'WITHSCORES')[2] }`;
 // To the end that is taken from, in their old order.
 const GIVE_BACK = `
   redis.call('ZREM', KEYS[3], KEYS[2])
+  redis.call('ZREM', KEYS[4], KEYS[2])
   local count = redis.call('LLEN', KEYS[2])
   for index = 0, count - 1 do redis.call('RPUSH', KEYS[1], redis.call('LINDEX', KEYS[2], index)) end
   redis.call('DEL', KEYS[2])
@@ -49,6 +61,7 @@ export interface ListClaim {
  */
 export class ReliableList {
   private readonly claimsKey: string;
+  private readonly renewalsKey: string;
   private canBlock = true;
 
   /** `blocking` is a second connection: it can do nothing else while it waits. */
@@ -58,6 +71,7 @@ export class ReliableList {
     private readonly key: string,
   ) {
     this.claimsKey = `${key}:claims`;
+    this.renewalsKey = `${key}:renewals`;
   }
 
   /** False if this is a cluster, and it would keep the list and its claims in different slots. */
@@ -89,18 +103,18 @@ export class ReliableList {
     return (await this.run(GIVE_BACK, pendingKey)) as number;
   }
 
-  /** Gives back one page of the claims that are older than `ageMs`. */
-  async recover(ageMs: number): Promise<number> {
-    let recovered = 0;
-    for (const pendingKey of (await this.redis.eval(
+  /** Renews the claims that are `inHand`, and gives back one page of those that were neither made nor renewed within `ageMs`. */
+  async recover(ageMs: number, inHand: string[] = []): Promise<number> {
+    const stale = await this.redis.call("EVAL", [
       STALE,
-      1,
+      2,
       this.claimsKey,
+      this.renewalsKey,
       ageMs,
-      CLAIMS_PER_SWEEP,
-    )) as string[]) {
-      recovered += await this.giveBack({ pendingKey });
-    }
+      ...inHand,
+    ]);
+    let recovered = 0;
+    for (const pendingKey of stale as string[]) recovered += await this.giveBack({ pendingKey });
     return recovered;
   }
 
@@ -115,6 +129,7 @@ export class ReliableList {
   }
 
   private run(script: string, pendingKey: string, ...args: number[]): Promise<unknown> {
-    return this.redis.callBuffer("EVAL", script, 3, this.key, pendingKey, this.claimsKey, ...args);
+    const keys = [this.key, pendingKey, this.claimsKey, this.renewalsKey];
+    return this.redis.callBuffer("EVAL", script, keys.length, ...keys, ...args);
   }
 }
