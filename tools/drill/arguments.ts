@@ -1,8 +1,11 @@
 import { randomInt } from "node:crypto";
+import { getHeapStatistics } from "node:v8";
 import { Command, InvalidArgumentError } from "commander";
 import { faultKinds, type PlannedFault, planFaults } from "./faults/plan.js";
 
 const ROUNDS = 3;
+/** What the evidence and the checker keep of an event, with room for garbage. */
+const HEAP_PER_EVENT = 2_000;
 
 export interface Arguments {
   events: number;
@@ -38,6 +41,12 @@ export function readArguments(): Arguments {
     only?: string;
   }>();
   const { events, backlog, cluster, seed = randomInt(1_000_000) } = given;
+
+  // Or it would run out of memory only at the end, as it checks.
+  if (events * HEAP_PER_EVENT > getHeapStatistics().heap_size_limit)
+    command.error(
+      `error: so many events need node --max-old-space-size=${Math.ceil((events * HEAP_PER_EVENT) / 2 ** 20)}`,
+    );
 
   const known = faultKinds(cluster);
   const names = given.only?.split(",") ?? [...known.keys()];

@@ -31,13 +31,13 @@ export class BoundedWaits {
     }
   }
 
-  async for(what: string, work: Promise<unknown>): Promise<void> {
+  async for(what: string, work: Promise<unknown>, limitMs = WAIT_LIMIT_MS): Promise<void> {
     let ended = false;
     const end = (): void => {
       ended = true;
     };
     work.then(end, end);
-    await this.until(what, () => ended);
+    await this.until(what, () => ended, limitMs);
     await work;
   }
 

@@ -2,6 +2,7 @@ import { TimedOut, WAIT_LIMIT_MS } from "./bounded-waits.js";
 import type { Evidence } from "./checker/evidence.js";
 import { wasTold } from "./checker/stalls.js";
 import type { Verdict } from "./checker/verdict.js";
+import { Miscarried } from "./faults/fault.js";
 import { MAIL_WITHIN_MS } from "./faults/outage.js";
 import type { PlannedFault } from "./faults/plan.js";
 import { Random } from "./random.js";
@@ -20,6 +21,8 @@ export interface DrillOptions {
   backlog: number;
   seed: number;
   plan: PlannedFault[];
+  /** How long the product must stay idle at the end. It may be short only if no fault leaves a link silent. */
+  stragglersMs?: number;
   onFault?(fault: InflictedFault, sent: number): void;
   onChecking?(): void;
 }
@@ -49,11 +52,16 @@ export async function runDrill(rig: Rig, options: DrillOptions): Promise<DrillRe
     traffic.perSecond = 0;
     await rig.wait.until("every send to be answered", () => traffic.unanswered === 0);
     options.onChecking?.();
-    const { foreignService, services, mails, stalls, losses } = rig;
+    const { foreignService, clients, services, mails, stalls, losses, flow } = rig;
     const { timers, changes } = foreignService;
-    const evidence = { promised: traffic.expected, timers, changes, mails, stalls, losses };
+    const seen = {
+      ...{ timers, changes, mails, stalls, losses },
+      promised: traffic.expected,
+      answers: clients.answers,
+      periodsCorrected: flow.openPeriod,
+    };
     const rolledBack = services.transaction.answers["rolled-back"] + services.mysql.answers["rolled-back"];
-    return { sent: traffic.sent, rolledBack, faults, evidence, verdict: await settle(rig, evidence) };
+    return { sent: traffic.sent, rolledBack, faults, ...(await settle(rig, seen, options.stragglersMs)) };
   } finally {
     traffic.stop();
   }
@@ -102,11 +110,13 @@ async function seeThrough(
     random,
     turn,
     awaitRecovery,
-    probe: (lane) => traffic.probe(lane),
+    probe: (way) => traffic.probe(way),
+    tell: (story) => traffic.tell(story),
   }).then(
     (hit) => ({ hit }),
     (error) => {
-      if (error instanceof TimedOut) return { hit: error.message, failed: true as const };
+      if (error instanceof TimedOut || error instanceof Miscarried)
+        return { hit: error.message, failed: true as const };
       throw error;
     },
   );

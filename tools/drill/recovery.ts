@@ -1,9 +1,8 @@
 import { loadavg } from "node:os";
 import { WAIT_LIMIT_MS } from "./bounded-waits.js";
 import type { Rig } from "./rig/rig.js";
-import type { Lane } from "./rig/service.js";
 import { LIST_KEY } from "./rig/settings.js";
-import type { Traffic } from "./traffic/traffic.js";
+import type { Traffic, Way } from "./traffic/traffic.js";
 
 const PROBE_EVERY_MS = 250;
 const DESCRIBE_EVERY_MS = 2_000;
@@ -13,12 +12,13 @@ const MOST_DESCRIBED = 8;
  * The ways in. Together they test every role: a row stored in a transaction needs a retry job, and a delayed event a
  * scheduler.
  */
-const WAYS: { name: string; lane: Lane; delayed?: true }[] = [
+const WAYS: { name: string; lane: Way; delayed?: true }[] = [
   { name: "RabbitMQ", lane: "amqp" },
   { name: "Redis list", lane: "redis" },
   { name: "transaction", lane: "transaction" },
   { name: "MySQL outbox", lane: "mysql" },
   { name: "scheduler", lane: "amqp", delayed: true },
+  { name: "HTTP", lane: "http" },
 ];
 
 export interface Recovery {
@@ -66,14 +66,14 @@ const WAITING = `SELECT
   (SELECT count(*) FROM scheduled_task WHERE status = 'pending' AND deliver_at <= now()) AS "tasks due",
   (SELECT coalesce(sum(size), 0) FROM point_feed_batch) AS "for the feed"`;
 
-async function describeBacklog({ db, foreignService, services }: Rig): Promise<string> {
+async function describeBacklog({ db, foreignService, services, clients }: Rig): Promise<string> {
   const queue = await foreignService.lookAtQueue();
   const figures = {
     queued: queue?.messageCount,
     consumers: queue?.consumerCount,
     "in the list": await foreignService.redis.llen(LIST_KEY),
     ...(await db.query(WAITING)).rows[0],
-    "sends unanswered": Object.entries(services)
+    "sends unanswered": Object.entries({ ...services, http: clients })
       .map(([lane, { unanswered }]) => `${lane}:${unanswered}`)
       .join(" "),
     load: loadavg()[0]?.toFixed(1),

@@ -1,10 +1,9 @@
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import type pg from "pg";
 import { check } from "./checker/check.js";
-import type { Evidence } from "./checker/evidence.js";
+import type { Evidence, Exported } from "./checker/evidence.js";
 import { checkReports, type PrintedReport } from "./checker/reports.js";
-import type { Verdict } from "./checker/verdict.js";
-import type { Rig } from "./rig/rig.js";
+import type { Problem, Verdict } from "./checker/verdict.js";
+import { points, type Rig } from "./rig/rig.js";
 
 const SETTLE_MS = 180_000;
 /** Longer than a broker takes to give up on a silent consumer and deliver its messages again. */
@@ -26,8 +25,9 @@ const WORK_LEFT = `SELECT
 /** Waits for the product to finish its work with no help, and returns the checker's verdict. */
 export async function settle(
   { db, postgres, foreignService, wait }: Rig,
-  evidence: Evidence,
-): Promise<Verdict> {
+  seen: Omit<Evidence, "exported">,
+  stragglersMs = STRAGGLERS_MS,
+): Promise<{ evidence: Evidence; verdict: Verdict }> {
   const isIdle = async (): Promise<boolean> =>
     (await foreignService.findsAllEmpty()) && !(await db.query(WORK_LEFT)).rows[0].workLeft;
 
@@ -36,17 +36,41 @@ export async function settle(
   let idleSince: number | undefined;
   const hasFinished = await wait.atMost(SETTLE_MS, async () => {
     idleSince = (await isIdle()) ? (idleSince ?? Date.now()) : undefined;
-    return idleSince !== undefined && Date.now() - idleSince > STRAGGLERS_MS;
+    return idleSince !== undefined && Date.now() - idleSince > stragglersMs;
   });
 
+  const { url } = postgres.primary;
+  const [exported, reports] = await Promise.all([exportAccounts(url), hasFinished ? printReports(url) : []]);
+  const evidence = { ...seen, exported };
   const verdict = await inSnapshot(db, (client) => check(client, evidence));
-  if (!hasFinished) {
-    const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send`;
-    return { ...verdict, problems: [...verdict.problems, { kind: "stranded", detail }] };
+  const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send`;
+  const more: Problem[] = hasFinished
+    ? await inSnapshot(db, (client) => checkReports(client, reports))
+    : [{ kind: "stranded", detail }];
+  return { evidence, verdict: { ...verdict, problems: [...verdict.problems, ...more] } };
+}
+
+async function exportAccounts(url: string): Promise<Exported> {
+  const exported: Exported = { time: Date.now(), balances: new Map(), expiries: new Map() };
+  const [balances = [], expiries = []] = await Promise.all(
+    ["balances", "expiries"].map(async (what) =>
+      (await points(url, ["export", what, "--json"])).split("\n").filter(Boolean),
+    ),
+  );
+  for (const line of balances) {
+    const { userId, balance, held, pending, status } = JSON.parse(line);
+    exported.balances.set(userId, { balance, held, pending, status });
   }
-  const reports = await printReports(postgres.primary.url);
-  const inReports = await inSnapshot(db, (client) => checkReports(client, reports));
-  return { ...verdict, problems: [...verdict.problems, ...inReports] };
+  for (const line of expiries) {
+    const { userId, points, expiresAt } = JSON.parse(line);
+    const dates = exported.expiries.get(userId) ?? [];
+    dates.push([Date.parse(expiresAt), points]);
+    exported.expiries.set(
+      userId,
+      dates.sort(([a], [b]) => a - b),
+    );
+  }
+  return exported;
 }
 
 /** Finance's report of all time, in each grouping. */
@@ -57,9 +81,7 @@ export function printReports(
   return Promise.all(
     groups.map(async (by) => {
       const args = ["report", "--from=2000-01-01", "--to=9999-12-31", `--by=${by}`, "--json"];
-      const { code, stdout, stderr } = await runPoints(args, { DATABASE_URL: url });
-      if (code !== 0) throw new Error(`points report failed: ${stderr}`);
-      return JSON.parse(stdout);
+      return JSON.parse(await points(url, args));
     }),
   );
 }

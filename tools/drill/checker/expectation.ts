@@ -44,6 +44,38 @@ export interface Account {
   endings: Line[][];
   /** No entry of these types raises the balance before this time. */
   timed?: { types: string[]; notBefore: number };
+  frozen?: boolean;
+}
+
+/** What one event adds to a history. */
+export type Fact = { reqId: string } & (
+  | {
+      is: "credit";
+      points: number;
+      time: number;
+      expiresAt: number;
+      /** What it is instead, once that period has been corrected. */
+      corrected?: { period: number; points: number; expiresAt: number };
+    }
+  | { is: "debit"; points: number; time: number; staysHeld?: boolean }
+  /** It may be refused. If not, it is a debit at the time of its decision. */
+  | { is: "checkout"; points: number; postedFrom: number }
+  /** A refund, or the end of a hold: it makes its target as small as `to`. */
+  | { is: "lessening"; of: string; to: number }
+);
+
+/** All of this user's events are facts, so the rule says what is left of them. */
+export interface History {
+  kind: "history";
+  userId: string;
+  facts: Fact[];
+}
+
+/** What they are told is one of these lists, in which each has "yes" or the cause of its refusal. */
+export interface Checkouts {
+  kind: "checkouts";
+  reqIds: string[];
+  told: string[][];
 }
 
 export interface Timer {
@@ -86,4 +118,5 @@ export interface Expired {
   notBefore: number;
 }
 
-export type Expectation = Applied | Account | Timer | SetAside | Scheduled | Cancelled | Expired;
+export type Expectation =
+  Applied | Account | Timer | SetAside | Scheduled | Cancelled | Expired | History | Checkouts;

@@ -1,13 +1,18 @@
 import { checkAccount } from "./accounts.js";
-import type { Evidence, Loss, ReceivedTimer } from "./evidence.js";
+import { CLOCK_SLACK_MS, type Evidence, type Loss, type ReceivedTimer } from "./evidence.js";
 import type { Account, Applied, Cancelled, Expectation, Expired, Scheduled, Timer } from "./expectation.js";
 import { Limits } from "./limits.js";
 import type { Entry, Failure, Tables } from "./tables.js";
 import { Unclaimed } from "./unclaimed.js";
 import type { Problem, Verdict } from "./verdict.js";
 
-/** How long after its story began a message may be in the queue, if faults have held it up. */
-const UNDER_WAY_MS = 30_000;
+/** The reqIds of the messages that may turn out to have no effect, and that nobody then sends again. */
+export function mayBeVoid(promised: Expectation[]): string[] {
+  return promised.flatMap((one) => {
+    if (one.kind === "cancelled") return one.reqId;
+    return one.kind === "applied" && one.versions[0]?.rival ? one.versions[0].reqId : [];
+  });
+}
 
 /** Matches promises with entries, failures and timers in both directions. */
 export function checkPromises({ promised, timers, losses }: Evidence, tables: Tables): Verdict {
@@ -32,7 +37,7 @@ class Audit {
   private readonly entries: Unclaimed<Entry>;
   private readonly failures: Unclaimed<Failure>;
   private readonly timers: Unclaimed<ReceivedTimer>;
-  private readonly entryOf: Map<string, Entry>;
+  private readonly entryOf = new Map<string, Entry>();
 
   constructor(
     private readonly tables: Tables,
@@ -46,7 +51,7 @@ class Audit {
     });
     this.failures = new Unclaimed(tables.failures, (row) => row.hex);
     this.timers = new Unclaimed(timers, (timer) => timer.reqId);
-    this.entryOf = new Map(tables.entries.map((entry) => [entry.reqId, entry]));
+    for (const entry of tables.entries) this.entryOf.set(entry.reqId, entry);
   }
 
   check(expectation: Expectation): void {
@@ -56,7 +61,7 @@ class Audit {
     else if (expectation.kind === "set aside") this.setAside(expectation.bytes, expectation.reason);
     else if (expectation.kind === "scheduled") this.scheduled(expectation);
     else if (expectation.kind === "cancelled") this.cancelled(expectation);
-    else this.expired(expectation);
+    else if (expectation.kind === "expired") this.expired(expectation);
   }
 
   close(): Verdict {
@@ -108,16 +113,18 @@ class Audit {
   private conflict(rival: string, sharesReqId: boolean): void {
     const bytes = Buffer.from(rival);
     const isMissing = !this.failures.has(bytes.toString("hex"));
-    if (!(isMissing && sharesReqId && this.excuses(JSON.parse(rival).occurredAt)))
-      this.setAside(bytes, "conflict");
+    const { reqId, occurredAt } = JSON.parse(rival);
+    if (!(isMissing && sharesReqId && this.excuses(reqId, occurredAt))) this.setAside(bytes, "conflict");
   }
 
   /**
    * Receipts go by reqId, so a lost message is not sent again if the ledger has its reqId from another: a rival's, or its
-   * own cancel's. It would have had no effect. That passes only if the broker lost its queue just then.
+   * own cancel's. It would have had no effect. That passes only if the broker lost its queue while it was under way,
+   * which is until its receipt: faults can hold a message up for any length of time.
    */
-  private excuses(sentAt: number): boolean {
-    const excused = this.losses.some(({ time }) => sentAt <= time && time - sentAt < UNDER_WAY_MS);
+  private excuses(reqId: string, sentAt: number): boolean {
+    const until = (this.tables.receipts.get(reqId) ?? 0) + CLOCK_SLACK_MS;
+    const excused = this.losses.some(({ time }) => sentAt <= time && time <= until);
     if (excused) this.withoutEffect++;
     return excused;
   }
@@ -162,7 +169,7 @@ class Audit {
       return;
     }
     const task = this.tables.tasks.get(reqId);
-    if (task?.status === "cancelled" && task.deliverAt === null && this.excuses(sentAt)) return;
+    if (task?.status === "cancelled" && task.deliverAt === null && this.excuses(reqId, sentAt)) return;
     if (task?.deliverAt !== deliverAt) this.note("lost", `${reqId} never met its cancel`);
     else if (task.status === "cancelled") this.counts.cancelled++;
     else this.note("wrong", `${reqId} was cancelled, and is ${task.status}`);

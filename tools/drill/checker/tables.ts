@@ -5,6 +5,7 @@ export interface Entry {
   userId: string;
   type: string;
   seq: number;
+  refSeq: number | null;
   point: number;
   held: number;
   pending: number;
@@ -38,15 +39,18 @@ export interface Tables {
   failures: Failure[];
   /** How many events the retry job has found missing, and sent again. */
   recovered: number;
+  /** For the reqIds that were asked for, when the last message under each got its receipt. */
+  receipts: Map<string, number>;
 }
 
 const ms = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::float8`;
 
 /** Call it in a transaction that sees one snapshot. */
-export async function readTables(db: pg.ClientBase): Promise<Tables> {
-  const rows = async <Row extends object>(text: string): Promise<Row[]> => (await db.query<Row>(text)).rows;
+export async function readTables(db: pg.ClientBase, receiptsOf: string[]): Promise<Tables> {
+  const rows = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> =>
+    (await db.query<Row>(text, values)).rows;
   const entries = await rows<Entry>(`
-    SELECT req_id AS "reqId", user_id AS "userId", type, seq::float8, point::float8,
+    SELECT req_id AS "reqId", user_id AS "userId", type, seq::float8, ref_seq::float8 AS "refSeq", point::float8,
            coalesce(held, 0)::float8 AS held, coalesce(pending, 0)::float8 AS pending, order_no AS "orderNo",
            balance_after::float8 AS "balanceAfter", ${ms("create_time")} AS time, ${ms("event_time")} AS "eventTime"
     FROM points_change_record AS entry ORDER BY entry.user_id, entry.seq`);
@@ -66,6 +70,13 @@ export async function readTables(db: pg.ClientBase): Promise<Tables> {
   const [recoveries] = await rows<{ events: number }>(
     "SELECT coalesce(sum(events), 0)::float8 AS events FROM retry_recovery",
   );
+  const receipts = await rows<{ id: string; time: number }>(
+    `SELECT id, ${ms("max(coalesce(receipt_time, now()))")} AS time FROM (
+       SELECT unnest(req_ids) AS id, receipt_time FROM message_copy
+       UNION ALL SELECT req_id, receipt_time FROM retry_message WHERE status = 1
+     ) AS sent WHERE id IN (SELECT unnest($1::text[])) GROUP BY id`,
+    receiptsOf,
+  );
   return {
     entries,
     balances: new Map(accounts.map(({ id, balance }) => [id, balance])),
@@ -73,5 +84,6 @@ export async function readTables(db: pg.ClientBase): Promise<Tables> {
     tasks: new Map(tasks.map((task) => [task.id, task])),
     failures,
     recovered: recoveries?.events ?? 0,
+    receipts: new Map(receipts.map(({ id, time }) => [id, time])),
   };
 }

@@ -1,6 +1,10 @@
 import type { Random } from "../random.js";
 import type { Rig } from "../rig/rig.js";
-import type { Lane } from "../rig/service.js";
+import type { Scene, Story } from "../traffic/story.js";
+import type { Way } from "../traffic/traffic.js";
+
+/** A fault did not go as it must. That fails the run, and does not end it. */
+export class Miscarried extends Error {}
 
 export interface FaultContext extends Rig {
   random: Random;
@@ -9,7 +13,9 @@ export interface FaultContext extends Rig {
   /** Measures a recovery before the fault's work is done, such as with a node still down. */
   awaitRecovery(): Promise<void>;
   /** Sends one credit. Resolves with its reqId, unless it had to go round by `retry_message`. */
-  probe(lane: Lane): Promise<string | undefined>;
+  probe(way: Way): Promise<string | undefined>;
+  /** Sends one story, and resolves once it has been answered. */
+  tell(story: (scene: Scene) => Story): Promise<void>;
 }
 
 export interface Fault {

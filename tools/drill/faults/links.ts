@@ -10,6 +10,8 @@ const PUBLISH = Buffer.of(0, 60, 0, 40, 0, 0);
 const RESEND_HEADER = "x-retry-message-id";
 /** The NUL that ends the statement is included, or the pattern would match READ COMMITTED too. */
 const COMMIT = "COMMIT\0";
+/** `CONFIRM_TIMEOUT` is 5 s. */
+const LATE_CONFIRM_MS = 6_000;
 
 export function everyLink({ links }: FaultContext, server: ServerName): FaultProxy[] {
   return Object.values(links[server]).flat();
@@ -65,6 +67,27 @@ export const loseConfirm: Fault = {
   },
 };
 
+/** The broker takes every publish, and confirms it only after its sender has given up. So each is sent again. */
+export const slowBroker: Fault = {
+  seconds: 10,
+  async inflict({ links, services: { amqp }, wait, random, flow, lastOutage }) {
+    const before = amqp.answers.stored;
+    const began = Date.now();
+    try {
+      flow.inOutage = true;
+      for (const link of links.rabbit.senders)
+        link.delayRepliesAfter((chunk) => chunk.includes(PUBLISH), LATE_CONFIRM_MS);
+      await wait.until("a confirm to time out", () => amqp.answers.stored > before);
+      await wait.pause(random.between(500, 2_000));
+    } finally {
+      for (const link of links.rabbit.senders) link.restore();
+      flow.inOutage = false;
+      lastOutage.set("rabbit", Date.now());
+    }
+    return `${amqp.answers.stored - before} sends stored in ${((Date.now() - began) / 1000).toFixed(1)} s`;
+  },
+};
+
 export const loseCommitReply: Fault = {
   seconds: 2,
   async inflict({ links, wait }) {
@@ -73,6 +96,6 @@ export const loseCommitReply: Fault = {
         "a COMMIT",
         dropOneReply(hosts, (chunk) => chunk.includes(COMMIT)),
       );
-    return "a producer's, a consumer's and a job's";
+    return "a producer's, a consumer's, a job's and an API's";
   },
 };

@@ -1,8 +1,9 @@
 import { Random } from "../random.js";
+import { correctRules } from "./correction.js";
 import type { Fault } from "./fault.js";
-import { cut, halfOpen, loseCommitReply, loseConfirm } from "./links.js";
+import { cut, halfOpen, loseCommitReply, loseConfirm, slowBroker } from "./links.js";
 import { purgeQueue, wipeRabbit } from "./losses.js";
-import { freezeConsumer, killProducer, killRole, skewClock } from "./processes.js";
+import { freezeApi, freezeConsumer, killApi, killProducer, killRole, skewClock } from "./processes.js";
 import {
   crashLeader,
   crashLockNode,
@@ -12,6 +13,7 @@ import {
   crashRedis,
   failOver,
   hangMail,
+  lockOutbox,
   memoryAlarm,
   readOnlyPostgres,
 } from "./servers.js";
@@ -23,7 +25,9 @@ export function faultKinds(cluster: boolean): Map<string, Fault> {
       "kill-consumer": killRole("consumer"),
       "kill-retry-job": killRole("retry-job"),
       "kill-scheduler": killRole("scheduler"),
+      "kill-api": killApi,
       "freeze-consumer": freezeConsumer,
+      "freeze-api": freezeApi,
       "crash-rabbit": cluster ? crashLeader : crashRabbit,
       "crash-postgres": crashPostgres,
       "crash-redis": crashRedis,
@@ -35,6 +39,7 @@ export function faultKinds(cluster: boolean): Map<string, Fault> {
       "half-open-postgres": halfOpen("postgres"),
       "half-open-redis": halfOpen("redis"),
       "lose-confirm": loseConfirm,
+      "slow-broker": slowBroker,
       "lose-commit-reply": loseCommitReply,
       "memory-alarm": memoryAlarm,
       "hang-mail": hangMail,
@@ -44,6 +49,8 @@ export function faultKinds(cluster: boolean): Map<string, Fault> {
       "read-only-postgres": readOnlyPostgres,
       "skew-clock": skewClock,
       "crash-mysql": crashMysql,
+      "lock-outbox": lockOutbox,
+      "correct-rules": correctRules,
     }),
   );
 }

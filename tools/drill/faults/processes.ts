@@ -2,6 +2,7 @@ import type { PointsProcess } from "@points-ledger/test-kit/points-process";
 import type { Role, RoleName } from "../rig/role.js";
 import type { Service } from "../rig/service.js";
 import { LOCK_PREFIX } from "../rig/settings.js";
+import { DAY_MS } from "../traffic/calendar.js";
 import type { Fault, FaultContext } from "./fault.js";
 
 /** Longer than a Redlock lives, which is 5 s. */
@@ -31,7 +32,6 @@ export const killProducer: Fault = {
   },
 };
 
-const DAY_MS = 24 * 3_600_000;
 const SKEWS_MS = [DAY_MS, -DAY_MS, 90_000, -90_000];
 
 /** One process of each role. It keeps its wrong clock through later faults, until it is killed. */
@@ -39,7 +39,9 @@ export const skewClock: Fault = {
   seconds: 4,
   async inflict(context) {
     const aheadMs = SKEWS_MS[context.turn % SKEWS_MS.length] as number;
-    const victims = (["consumer", "retry-job", "scheduler"] as const).map((role) => anyOf(context, role));
+    const victims = (["consumer", "retry-job", "scheduler", "api"] as const).map((role) =>
+      anyOf(context, role),
+    );
     const restarts = victims.map(async (victim) => {
       await victim.kill();
       await victim.start(aheadMs);
@@ -92,5 +94,36 @@ export const freezeConsumer: Fault = {
       return false;
     });
     return `${victim.name} lost its lock`;
+  },
+};
+
+/** It is killed with requests in hand, which it has had a moment to begin. */
+export const killApi: Fault = {
+  seconds: 3,
+  async inflict(context) {
+    const victim = anyOf(context, "api");
+    for (let post = 0; post < 4; post++) void context.probe("http");
+    await context.wait.pause(context.random.between(2, 30));
+    return replace(context, victim);
+  },
+};
+
+/** Its clients give up and ask the other process. It then wakes, with their first tries still in hand. */
+export const freezeApi: Fault = {
+  seconds: 8,
+  async inflict(context) {
+    const { clients, wait, probe } = context;
+    const victim = anyOf(context, "api");
+    const { child } = victim.process as PointsProcess;
+    const before = clients.timedOut;
+    child.kill("SIGSTOP");
+    try {
+      // One for each process.
+      await wait.for("the other process to answer", Promise.all([probe("http"), probe("http")]));
+      await wait.until("a client to give up", () => clients.timedOut > before);
+    } finally {
+      child.kill("SIGCONT");
+    }
+    return `${victim.name} left ${clients.timedOut - before} posts unanswered`;
   },
 };

@@ -1,4 +1,5 @@
 import type { RabbitServer, Server } from "@points-ledger/test-kit/servers";
+import { createConnection } from "mysql2/promise";
 import type { Trouble } from "../checker/evidence.js";
 import { ALERT_AFTER_MS, QUEUE } from "../rig/settings.js";
 import type { Fault, FaultContext } from "./fault.js";
@@ -30,6 +31,22 @@ export const crashRabbit: Fault = {
 export const crashMysql: Fault = {
   seconds: 8,
   inflict: (context) => crash(context, "mysql", context.mysql),
+};
+
+/** As a backup or a change of the schema does. The service's inserts and the jobs' statements all wait for it. */
+export const lockOutbox: Fault = {
+  seconds: 8,
+  async inflict(context) {
+    const holder = await createConnection(context.mysql.url);
+    try {
+      return await outage(context, "mysql", context.random.between(ALERT_AFTER_MS, 5_000), {
+        begin: () => context.wait.for("the table's lock", holder.query("LOCK TABLES retry_message WRITE")),
+        end: () => holder.destroy(),
+      });
+    } finally {
+      holder.destroy();
+    }
+  },
 };
 
 /** Events must flow before the old primary is a standby again, which takes a whole copy. */

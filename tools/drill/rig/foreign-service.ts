@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { type ChannelModel, type ConfirmChannel, type ConsumeMessage, connect } from "amqplib";
 import { Redis } from "ioredis";
-import type { ReceivedTimer } from "../checker/evidence.js";
+import type { ReceivedChange, ReceivedTimer } from "../checker/evidence.js";
 import type { Network } from "./network.js";
 import { CHANGES_EXCHANGE, EXCHANGE, LIST_KEY, QUEUE, ROUTING_KEY, TIMER_EXCHANGE } from "./settings.js";
 
@@ -20,7 +20,7 @@ export interface RawMessage {
 /** Another team's service, with none of our code: it sends raw bytes, and listens to the timers and the feed. */
 export class ForeignService {
   readonly timers: ReceivedTimer[] = [];
-  readonly changes: string[] = [];
+  readonly changes: ReceivedChange[] = [];
   /** What it has given to the broker, for whoever is about to make the broker lose things. */
   readonly published: RawMessage[] = [];
   readonly redis: Redis;
@@ -146,8 +146,20 @@ export class ForeignService {
   }
 
   private receive({ properties, fields: { exchange, routingKey }, content }: ConsumeMessage): void {
-    if (exchange === CHANGES_EXCHANGE) this.changes.push([routingKey, Date.now(), content].join(" "));
-    else if (exchange === TIMER_EXCHANGE)
+    if (exchange === CHANGES_EXCHANGE) {
+      const { userId, seq, type, point, balance, reqId, orderNo } = JSON.parse(String(content));
+      this.changes.push({
+        routingKey,
+        receivedAt: Date.now(),
+        userId,
+        seq,
+        type,
+        point,
+        balance,
+        reqId,
+        orderNo,
+      });
+    } else if (exchange === TIMER_EXCHANGE)
       this.timers.push({
         reqId: properties.messageId,
         topic: routingKey,

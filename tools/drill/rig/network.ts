@@ -35,7 +35,7 @@ export interface Network {
   mails: ReceivedMail[];
   /** One proxy for each host. They are kept apart by user, so that a fault can be aimed at one kind. */
   links: {
-    postgres: Record<"producers" | "consumers" | "jobs", Several<FaultProxy>>;
+    postgres: Record<"producers" | "consumers" | "jobs" | "apis", Several<FaultProxy>>;
     rabbit: Record<"senders" | "consumers", Several<FaultProxy>>;
     redis: Record<"all", Several<FaultProxy>>;
   };
@@ -88,6 +88,7 @@ export async function startNetwork(cluster: boolean, folder: string, teardown: T
       producers: await linksTo(postgres.hosts),
       consumers: await linksTo(postgres.hosts),
       jobs: await linksTo(postgres.hosts),
+      apis: await linksTo(postgres.hosts),
     },
     rabbit: { senders: await linksTo(rabbits), consumers: await linksTo(rabbits) },
     redis: { all: await linksTo(redises) },

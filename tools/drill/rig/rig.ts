@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Env, runPoints } from "@points-ledger/test-kit/points-process";
 import type { FaultProxy } from "@points-ledger/test-kit/servers";
@@ -5,6 +6,7 @@ import pg from "pg";
 import { BoundedWaits } from "../bounded-waits.js";
 import type { Loss, Stall, Trouble } from "../checker/evidence.js";
 import { RULES_FILE } from "../traffic/rules.js";
+import { ApiClients } from "./api-clients.js";
 import { ForeignService } from "./foreign-service.js";
 import { type Network, type Several, startNetwork } from "./network.js";
 import { Role, type RoleName } from "./role.js";
@@ -16,13 +18,22 @@ const DEPLOYMENT: [RoleName, number][] = [
   ["consumer", 3],
   ["retry-job", 2],
   ["scheduler", 2],
+  ["api", 2],
 ];
+const POSTGRES_LINKS = {
+  consumer: "consumers",
+  "retry-job": "jobs",
+  scheduler: "jobs",
+  api: "apis",
+} as const;
+const API_TOKEN = randomUUID();
 
 /** A whole deployment, running and idle. */
 export interface Rig extends Network {
   roles: Role[];
   services: Record<Lane, Service>;
   foreignService: ForeignService;
+  clients: ApiClients;
   /** To whichever host is the primary. */
   db: pg.Pool;
   /** What the faults have done that on-call must hear of. */
@@ -30,8 +41,13 @@ export interface Rig extends Network {
   losses: Loss[];
   /** When the latest of each kind ended. */
   lastOutage: Map<Trouble, number>;
-  /** The traffic may pile up further during one. */
-  flow: { inOutage: boolean };
+  /** What the faults tell the traffic. */
+  flow: {
+    /** It may pile up further during one. */
+    inOutage: boolean;
+    /** The period of the bonus that is to be corrected next. */
+    openPeriod: number;
+  };
   /**
    * Its waits also fail when a process dies that no fault killed, since in production somebody would have to step
    * in.
@@ -81,6 +97,11 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
     ),
   );
   teardown.add(() => Promise.all(roles.map((role) => role.kill())));
+  const clients = new ApiClients(
+    roles.filter(({ role }) => role === "api"),
+    API_TOKEN,
+  );
+  teardown.add(() => clients.close());
 
   function serviceOn(lane: Lane): Service {
     const options = {
@@ -118,25 +139,28 @@ export async function startRig({ cluster, folder, interrupted, teardown }: RigOp
     roles,
     services,
     foreignService,
+    clients,
     db,
     wait,
     stalls: [],
     losses: [],
     lastOutage: new Map(),
-    flow: { inOutage: false },
+    flow: { inOutage: false, openPeriod: 0 },
   };
 }
 
-async function points(url: string, args: string[], input?: string): Promise<void> {
+/** Runs a command, and gives what it printed. */
+export async function points(url: string, args: string[], input?: string): Promise<string> {
   const { code, stdout, stderr } = await runPoints(args, { DATABASE_URL: url }, { input });
   if (code !== 0) throw new Error(`points ${args.join(" ")} failed: ${stderr}${stdout}`);
+  return stdout;
 }
 
 function envOf({ links, mail, mysql }: Network, role: RoleName, index: number): Env {
   return {
     ...SHORTENED,
     TYPE_CODES: "ADD:1,DEDUCT:2",
-    DATABASE_URL: withEveryHost(links.postgres[role === "consumer" ? "consumers" : "jobs"]),
+    DATABASE_URL: withEveryHost(links.postgres[POSTGRES_LINKS[role]]),
     AMQP_URL: urlsOf(links.rabbit[role === "consumer" ? "consumers" : "senders"], index),
     AMQP_CHANGES_EXCHANGE: CHANGES_EXCHANGE,
     REDIS_URL: urlsOf(links.redis.all),
@@ -145,6 +169,8 @@ function envOf({ links, mail, mysql }: Network, role: RoleName, index: number): 
     SMTP_URL: mail.url,
     ALERT_FROM: "points@example.com",
     ALERT_TO: "on-call@example.com",
+    API_LISTEN: "127.0.0.1:0",
+    API_TOKENS: `drill:write:${API_TOKEN}`,
     HEALTH_LISTEN: "127.0.0.1:0",
   };
 }

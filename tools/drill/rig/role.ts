@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { type Env, PointsProcess } from "@points-ledger/test-kit/points-process";
 
-export type RoleName = "consumer" | "retry-job" | "scheduler";
+export type RoleName = "consumer" | "retry-job" | "scheduler" | "api";
 
 /** The kernel closes a role's standard input however the drill dies, so no role outlives it. */
 const LIFELINE = "data:text/javascript,process.stdin.on('end',()=>process.exit(1)).resume()";

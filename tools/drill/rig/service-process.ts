@@ -32,6 +32,10 @@ function mysqlSender(): Sender {
     connectionLimit: TRANSACTIONS_AT_ONCE,
     connectTimeout: DATABASE_TIMEOUT_MS,
   });
+  // The default wait for a locked table is a day or more.
+  pool.pool.on("connection", (connection) =>
+    connection.query(`SET lock_wait_timeout = ${DATABASE_TIMEOUT_MS / 1000}`, () => {}),
+  );
   return async (event, rollBack) => {
     const connection = await pool.getConnection();
     try {

@@ -8,7 +8,6 @@ export const SHORTENED = {
   ALERT_INTERVAL: "2s",
   ALERT_AFTER: `${ALERT_AFTER_MS}ms`,
   RECEIPT_WAIT: "2s",
-  // An entry may wait 10 s for a lock. Any shorter, and a busy consumer loses its claims as if it had died.
   REDIS_QUEUE_RECLAIM_AFTER: "15s",
 };
 

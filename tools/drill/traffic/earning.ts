@@ -1,4 +1,4 @@
-import { aLittleLater, applied, eventOf, type Scene, type Story, type UserEvent } from "./story.js";
+import { applied, atOnceOrLater, eventOf, type Scene, type Story, type UserEvent } from "./story.js";
 
 export interface Earning {
   event: UserEvent;
@@ -48,17 +48,12 @@ export function earn(scene: Scene): Story {
   return { messages: [{ kind: "event", event }], expect: [applied(event, point)] };
 }
 
-/** Half of the copies race their original. */
-function copyDelay(scene: Scene): number {
-  return scene.random.percent(50) ? 0 : aLittleLater(scene);
-}
-
 export function sameReqIdTwice(scene: Scene): Story {
   const { event, point } = anyEarning(scene);
   return {
     messages: [
       { kind: "event", event },
-      { kind: "event", event, afterMs: copyDelay(scene) },
+      { kind: "event", event, afterMs: atOnceOrLater(scene) },
     ],
     expect: [applied(event, point)],
   };
@@ -71,7 +66,7 @@ export function sameOrderTwice(scene: Scene): Story {
   return {
     messages: [
       { kind: "event", event },
-      { kind: "event", event: again, afterMs: copyDelay(scene) },
+      { kind: "event", event: again, afterMs: atOnceOrLater(scene) },
     ],
     expect: [{ ...applied(event, point), versions }],
   };
@@ -90,7 +85,7 @@ export function conflict(scene: Scene): Story {
   return {
     messages: [
       { kind: "event", event: one.event },
-      { kind: "event", event: other.event, afterMs: copyDelay(scene) },
+      { kind: "event", event: other.event, afterMs: atOnceOrLater(scene) },
     ],
     expect: [{ ...applied(one.event, one.point), versions }],
   };

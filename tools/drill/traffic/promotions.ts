@@ -1,18 +1,9 @@
 // Stories under the conditions and limits of `rules.ts`.
 import type { Limit } from "../checker/expectation.js";
+import { DAY_MS, dayOf, HOUR_MS, midnightOf, wallClock } from "./calendar.js";
 import { yuan } from "./earning.js";
 import { budgetOf, campaignAt } from "./rules.js";
 import { applied, asNewUser, eventOf, inAnyOrder, type Scene, type Story, type UserEvent } from "./story.js";
-
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
-/** The default TIME_ZONE has no summer time. */
-const SHANGHAI_MS = 8 * HOUR_MS;
-
-/** Its UTC fields are those of a wall clock in Shanghai. */
-const wallClock = (time: number): Date => new Date(time + SHANGHAI_MS);
-const dayOf = (time: number): number => Math.floor((time + SHANGHAI_MS) / DAY_MS);
-const midnightOf = (time: number): number => dayOf(time) * DAY_MS - SHANGHAI_MS;
 
 /** Within the last 40 days, and mostly within a millisecond of a whole hour, where the rules' periods meet. */
 function pastTime({ now, random }: Scene): number {

@@ -6,6 +6,8 @@ export const budgetOf = (campaign: number): number => 60 + 130 * campaign;
 export const campaignAt = (story: number): number =>
   Math.min(Math.floor(Math.sqrt(story) / 25), CAMPAIGNS - 1);
 
+export const WRONG_BONUS = 40;
+
 const action = (name: string, points: number, keys: object): object => ({
   name,
   on: "ACTION",
@@ -18,7 +20,7 @@ const charging = (name: string, when: object, earn: object): object => ({ name, 
 /** JSON is YAML too. */
 export const RULES_FILE = JSON.stringify({
   payMethods: ["BALANCE", "WECHAT", "ALIPAY", "CARD"],
-  actions: ["check-in", "quiz", "welcome", "survey", "review", "share", "referral", "draw"],
+  actions: ["check-in", "quiz", "welcome", "survey", "review", "share", "referral", "draw", "bonus"],
   rules: [
     { name: "recharge", on: "RECHARGE", earn: { points: 1, perAmount: 1 } },
     {
@@ -40,6 +42,7 @@ export const RULES_FILE = JSON.stringify({
     action("review", 40, { monthlyCap: 100 }),
     action("share", 40, { lifetimeCap: 100 }),
     action("referral", 20, { usableAfter: "1 hour" }),
+    action("bonus", WRONG_BONUS, {}),
     ...Array.from({ length: CAMPAIGNS }, (_, campaign) =>
       action(`draw-${campaign}`, 7, {
         when: { action: ["draw"], attributes: { campaign: [`no. ${campaign}`] } },

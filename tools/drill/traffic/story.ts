@@ -12,13 +12,19 @@ export interface UserEvent extends Event {
   userId: string;
 }
 
-export type Message = ({ kind: "event" | "rolled-back"; event: Event } | ({ kind: "raw" } & RawMessage)) & {
+/** A `post` goes over HTTP, and an `event` in any other way. */
+export type Message = (
+  | { kind: "event" | "post" | "rolled-back"; event: Event }
+  | ({ kind: "raw" } & RawMessage)
+) & {
   afterMs?: number;
 };
 
 /** A few messages that belong together, and what must come of them in whatever order they arrive. */
 export interface Story {
   messages: Message[];
+  /** Each group is sent once all before it have been answered. */
+  afterwards?: Message[][];
   expect: Expectation[];
 }
 
@@ -30,6 +36,8 @@ export interface Scene {
   /** Shared with other stories, so that consumers contend for it. */
   userId: string;
   now: number;
+  /** The period of the bonus that is to be corrected next. */
+  openPeriod: number;
   random: Random;
 }
 
@@ -61,12 +69,12 @@ export function inEitherOrder(scene: Scene, first: Event, second: Event): Messag
 }
 
 /** Half of the events leave at once, and race. */
+export function atOnceOrLater(scene: Scene): number {
+  return scene.random.percent(50) ? 0 : aLittleLater(scene);
+}
+
 export function inAnyOrder(scene: Scene, ...events: Event[]): Message[] {
-  return events.map((event) => ({
-    kind: "event",
-    event,
-    afterMs: scene.random.percent(50) ? 0 : aLittleLater(scene),
-  }));
+  return events.map((event) => ({ kind: "event", event, afterMs: atOnceOrLater(scene) }));
 }
 
 /** A new user has nothing else to spend, so a debit that comes first has to wait. */

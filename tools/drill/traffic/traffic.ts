@@ -3,7 +3,7 @@ import { Random } from "../random.js";
 import type { Rig } from "../rig/rig.js";
 import type { Lane } from "../rig/service.js";
 import { nextStory } from "./mix.js";
-import { applied, type Message } from "./story.js";
+import { applied, type Message, type Scene, type Story } from "./story.js";
 
 const TICK_MS = 20;
 /** While the producers owe this many answers, no story begins: a slow machine takes longer, in bounded memory. */
@@ -16,6 +16,8 @@ const TRACE_EVERY_MS = 200;
 /** After a stall, the traffic catches up on at most this much time, so that it does not come in one burst. */
 const LONGEST_TICK_MS = 500;
 
+export type Way = Lane | "http";
+
 /** Keeps stories flowing to the producers, and remembers what must come of them. */
 export class Traffic {
   readonly expected: Expectation[] = [];
@@ -25,6 +27,8 @@ export class Traffic {
   private readonly random: Random;
   private readonly ticking = setInterval(() => this.tick(), TICK_MS);
   private held: { due: number; send(): void }[] = [];
+  /** Stories that wait for answers before they go on. */
+  private unfinished = 0;
   /** Credits that go along with the traffic, and how much had been sent before each. */
   private readonly tracers = new Map<string, number>();
   private tracedAt = 0;
@@ -38,7 +42,7 @@ export class Traffic {
 
   constructor(
     private readonly rig: Rig,
-    seed: number,
+    private readonly seed: number,
     private readonly mostBacklog: number,
   ) {
     this.random = new Random(seed, "traffic");
@@ -46,17 +50,32 @@ export class Traffic {
 
   /** The sends that have no answer yet. At 0, every event made so far has been promised or rolled back. */
   get unanswered(): number {
-    const senders = [this.rig.foreignService, ...Object.values(this.rig.services)];
-    return senders.reduce((sum, sender) => sum + sender.unanswered, this.held.length);
+    const senders = [this.rig.foreignService, this.rig.clients, ...Object.values(this.rig.services)];
+    return senders.reduce((sum, sender) => sum + sender.unanswered, this.held.length + this.unfinished);
   }
 
   /** Sends one credit now. Resolves with its reqId, unless it had to go round by `retry_message`. */
-  async probe(lane: Lane, fields: object = {}): Promise<string | undefined> {
+  async probe(way: Way, fields: object = {}): Promise<string | undefined> {
     const reqId = `probe${this.probes++}`;
     const event = { reqId, type: "ADD", userId: reqId, point: 1, ...fields };
     this.expected.push(applied(event, 1));
     this.sent++;
-    return (await this.rig.services[lane].send(event)) === "stored" ? undefined : reqId;
+    const answer = await (way === "http" ? this.rig.clients.post(event) : this.rig.services[way].send(event));
+    return answer === "stored" ? undefined : reqId;
+  }
+
+  /** Sends one story now, outside the seed's own. Resolves once it has been answered. */
+  tell(story: (scene: Scene) => Story): Promise<void> {
+    const id = `extra${this.probes++}`;
+    const { openPeriod } = this.rig.flow;
+    const random = new Random(this.seed, id);
+    const {
+      messages,
+      afterwards = [],
+      expect,
+    } = story({ number: 0, id, userId: id, now: Date.now(), openPeriod, random });
+    this.expected.push(...expect);
+    return this.sendInTurn([messages, ...afterwards], random);
   }
 
   stop(): void {
@@ -71,8 +90,8 @@ export class Traffic {
       void this.probe("amqp");
     }
     const { changes } = this.rig.foreignService;
-    for (const change of changes.slice(this.changesRead))
-      this.through = Math.max(this.through, this.tracers.get(/probe\d+/.exec(change)?.[0] ?? "") ?? 0);
+    for (const { reqId } of changes.slice(this.changesRead))
+      this.through = Math.max(this.through, this.tracers.get(reqId ?? "") ?? 0);
     this.changesRead = changes.length;
     return this.sent - this.through;
   }
@@ -86,27 +105,50 @@ export class Traffic {
     const rate = this.backlog(now) < most ? this.perSecond : Math.min(this.perSecond, LEAST_PER_SECOND);
     if (this.unanswered < MOST_UNANSWERED) this.allowance += (rate * elapsedMs) / 1000;
     while (this.allowance >= 1) {
-      const { messages, expect } = nextStory(this.stories++, this.random);
+      const { messages, afterwards, expect } = nextStory(
+        this.stories++,
+        this.random,
+        this.rig.flow.openPeriod,
+      );
       this.expected.push(...expect);
-      this.allowance -= messages.length;
-      for (const message of messages)
-        this.held.push({ due: now + (message.afterMs ?? 0), send: this.route(message) });
+      this.allowance -= messages.length + (afterwards?.flat().length ?? 0);
+      if (afterwards) void this.sendInTurn([messages, ...afterwards], this.random);
+      else
+        for (const message of messages)
+          this.held.push({ due: now + (message.afterMs ?? 0), send: this.route(message, this.random) });
     }
     for (const { due, send } of this.held) if (due <= now) send();
     this.held = this.held.filter(({ due }) => due > now);
   }
 
+  private async sendInTurn(groups: Message[][], random: Random): Promise<void> {
+    // The ways are drawn at once, so that the seed repeats them whenever the answers come.
+    const routed = groups.map((group) => group.map((one) => ({ ...one, send: this.route(one, random) })));
+    this.unfinished++;
+    for (const group of routed)
+      await Promise.all(
+        group.map(
+          ({ afterMs = 0, send }) =>
+            new Promise((answered) =>
+              this.held.push({ due: Date.now() + afterMs, send: () => answered(send()) }),
+            ),
+        ),
+      );
+    this.unfinished--;
+  }
+
   /**
    * Each message takes a transport at random, which is one more way for the parts of a story to overtake each other.
    */
-  private route(message: Message): () => void {
-    const { services, foreignService } = this.rig;
-    const transport = this.random.percent(70) ? "amqp" : "redis";
-    const outbox = this.random.percent(50) ? "transaction" : "mysql";
-    if (message.kind === "rolled-back") return () => void services[outbox].send(message.event, true);
+  private route(message: Message, random: Random): () => Promise<unknown> {
+    const { services, foreignService, clients } = this.rig;
+    const transport = random.percent(70) ? "amqp" : "redis";
+    const outbox = random.percent(50) ? "transaction" : "mysql";
+    if (message.kind === "rolled-back") return () => services[outbox].send(message.event, true);
     this.sent++;
-    if (message.kind === "raw") return () => void foreignService.send(message, transport);
-    const service = services[this.random.percent(8) ? outbox : transport];
-    return () => void service.send(message.event);
+    if (message.kind === "raw") return () => foreignService.send(message, transport);
+    if (message.kind === "post") return () => clients.post(message.event);
+    const service = services[random.percent(8) ? outbox : transport];
+    return () => service.send(message.event);
   }
 }

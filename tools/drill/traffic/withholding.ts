@@ -1,9 +1,9 @@
 // Holds and pending points. Each story has a user of its own, and lists the entries that each order leaves.
 import type { Line } from "../checker/expectation.js";
+import { HOUR_MS } from "./calendar.js";
 import { add } from "./earning.js";
 import { accountStory, asNewUser, eventOf, type Scene, type Story } from "./story.js";
 
-const HOUR_MS = 3_600_000;
 const CREDIT: Line = { type: "ADD", point: 100 };
 const HELD: Line = { type: "HOLD", point: -60, held: 60 };
 const FREED: Line = { type: "RELEASE", point: 60, held: -60 };

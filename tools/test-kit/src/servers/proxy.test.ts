@@ -69,3 +69,15 @@ test("dropReplyAfter delivers the request and loses its reply, once", async () =
   expect(received).toEqual(["BEGIN", "COMMIT"]);
   expect(await ask(dial(), "COMMIT")).toBe("COMMIT");
 });
+
+test("delayRepliesAfter delivers the request, and holds its link's replies until they are let go", async () => {
+  const { proxy, received, dial } = await proxiedEcho();
+  proxy.delayRepliesAfter((chunk) => chunk.includes("slow"), 600_000);
+  const link = dial();
+  const reply = ask(link, "slow");
+
+  await expect.poll(() => received).toEqual(["slow"]);
+  expect([await ask(dial(), "quick"), link.bytesRead]).toEqual(["quick", 0]);
+  proxy.restore();
+  expect([await reply, await ask(link, "slow")]).toEqual(["slow", "slow"]);
+});

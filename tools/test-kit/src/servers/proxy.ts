@@ -12,7 +12,9 @@ export interface FaultProxy {
   cut(): void;
   /** Half-open: every link, new ones too, swallows everything for good and never closes. */
   freeze(): void;
-  /** New links work again. Frozen ones stay dead. */
+  /** A slow server: each client chunk that matches is forwarded, and its link's replies are then held for `ms`. */
+  delayRepliesAfter(match: (chunk: Buffer) => boolean, ms: number): void;
+  /** New links work again, and replies that are held go on. Frozen links stay dead. */
   restore(): void;
   /**
    * Loses one reply, such as a COMMIT's or a confirm. The first client chunk that matches is forwarded, the
@@ -33,6 +35,9 @@ export async function startProxy(targetUrl: string): Promise<FaultProxy> {
   const sockets = new Set<Socket>();
   const traps = new Set<Trap>();
   let state: "open" | "cut" | "frozen" = "open";
+  let delay: { match(chunk: Buffer): boolean; ms: number } | undefined;
+  /** For each server socket whose replies are held, what lets them go. */
+  const held = new Map<Socket, () => void>();
 
   function track(socket: Socket): Socket {
     sockets.add(socket);
@@ -44,6 +49,18 @@ export async function startProxy(targetUrl: string): Promise<FaultProxy> {
   function freeze(socket: Socket): void {
     frozen.add(socket);
     socket.unpipe().resume();
+  }
+
+  function holdReplies(server: Socket, client: Socket, ms: number): void {
+    const timer = setTimeout(letGo, ms).unref();
+    function letGo(): void {
+      clearTimeout(timer);
+      held.delete(server);
+      if (!frozen.has(server) && !client.destroyed) server.pipe(client);
+      else server.resume();
+    }
+    server.unpipe().pause();
+    held.set(server, letGo);
   }
 
   function link(client: Socket): void {
@@ -58,6 +75,8 @@ export async function startProxy(targetUrl: string): Promise<FaultProxy> {
       from.once("error", () => frozen.has(from) || reset(to));
     }
     client.on("data", (chunk: Buffer) => {
+      if (!frozen.has(client) && !held.has(server) && delay?.match(chunk))
+        holdReplies(server, client, delay.ms);
       const trap = frozen.has(client) ? undefined : [...traps].find(({ match }) => match(chunk));
       if (!trap) return;
       traps.delete(trap);
@@ -88,8 +107,13 @@ export async function startProxy(targetUrl: string): Promise<FaultProxy> {
       state = "frozen";
       sockets.forEach(freeze);
     },
+    delayRepliesAfter(match, ms) {
+      delay = { match, ms };
+    },
     restore() {
       state = "open";
+      delay = undefined;
+      for (const letGo of held.values()) letGo();
     },
     dropReplyAfter: (match) => new Promise((sprung) => traps.add({ match, sprung })),
     stop: () =>
