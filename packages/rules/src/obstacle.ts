@@ -1,7 +1,8 @@
+import { rulesOn } from "./by-type.js";
 import { type ConditionName, firstUnmet, namesIn } from "./conditions.js";
 import type { Award } from "./judgement.js";
 import type { Occasion } from "./occasion.js";
-import type { Rule } from "./rule.js";
+import type { Rule, Rules } from "./rule.js";
 
 /** Why a rule for an event's type did not apply to it. */
 export type Obstacle =
@@ -21,6 +22,19 @@ export function obstacleTo(rule: Rule, occasion: Occasion, awards: Award[]): Obs
   if (obstacle) return obstacle;
   if ("of" in earn) return pointsOfRules(earn.of, awards) === 0 ? { kind: "nothing_to_share" } : undefined;
   return earn.perKwh && occasion.event.kwh === undefined ? { kind: "no_kwh" } : undefined;
+}
+
+export interface Skipped {
+  rule: string;
+  obstacle: Obstacle;
+}
+
+/** The rules on an event's type that gave none of its awards, and why. */
+export function skippedRules(rules: Rules, occasion: Occasion, awards: Award[]): Skipped[] {
+  return rulesOn(rules, occasion.event.type).all.flatMap((rule) => {
+    const obstacle = !awards.some((award) => award.rule === rule.name) && obstacleTo(rule, occasion, awards);
+    return obstacle ? { rule: rule.name, obstacle } : [];
+  });
 }
 
 export function pointsOfRules(names: string[], awards: Award[]): number {

@@ -86,7 +86,7 @@ async function judgeAgain(
 ): Promise<{ judged: number; declined?: number; staged: number }> {
   const differing: StagedEarn[] = [];
   let staged = 0;
-  const span = { start, end, userId, isNet: true, skipsClosed: true };
+  const span = { start, end, userId, isCorrection: true };
   const { events, declined } = await replayIn(tx, rulesCacheOf(db), rules, span, zone, {
     onProgress: (progress) => onProgress?.(version === undefined ? "checking" : "judging", progress),
     onJudged({ userId, seq, detail }, judgement) {

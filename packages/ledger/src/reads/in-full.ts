@@ -1,7 +1,7 @@
 // An entry lists only the rules that applied, so that its size does not grow with the rules file.
 import type { Database } from "@points-ledger/postgres";
 import type { Rules } from "@points-ledger/rules";
-import { obstacleTo, occasionOf, rulesOn, storedObstacle } from "@points-ledger/rules";
+import { occasionOf, skippedRules, storedObstacle } from "@points-ledger/rules";
 import type { StoredEntry } from "../decide/remarks.js";
 import { withJudgement } from "../store/judgement.js";
 import { rulesCacheOf } from "../store/rules.js";
@@ -21,9 +21,6 @@ export async function inFull<Row extends StoredEntry>(db: Database, rows: Row[])
 
 export function skippedBy(entry: StoredEntry, rules: Rules): [rule: string, obstacle: string][] {
   const occasion = occasionOf({ ...entry, eventTime: entry.eventTime.getTime() });
-  const awards = entry.detail?.awards ?? [];
-  return rulesOn(rules, occasion.event.type).all.flatMap((rule): [string, string][] => {
-    const obstacle = !awards.some((award) => award.rule === rule.name) && obstacleTo(rule, occasion, awards);
-    return obstacle ? [[rule.name, storedObstacle(obstacle)]] : [];
-  });
+  const skipped = skippedRules(rules, occasion, entry.detail?.awards ?? []);
+  return skipped.map(({ rule, obstacle }) => [rule, storedObstacle(obstacle)]);
 }

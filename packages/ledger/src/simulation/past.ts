@@ -137,7 +137,7 @@ export async function* pagesOfPast(tx: Sql, plan: Plan, { lastWritten }: Census)
     plan.limited,
     plan.readsFirst,
     new Date(plan.since),
-    plan.skipsClosed ?? false,
+    plan.isCorrection ?? false,
   ]);
   for (;;) {
     const rows = await tx.query<PastRow>(`FETCH ${ROWS_PER_PAGE} FROM past`);

@@ -9,10 +9,11 @@ type EarningType = Earning["type"];
 
 /** The earns that are judged again. */
 export interface Span extends CorrectedSpan {
-  /** A refund frees room under a limit for all that follows its earn, and not only for what follows the refund. */
-  isNet?: boolean;
-  /** The earns of a closed account count as they were awarded, as they go on doing towards a budget. */
-  skipsClosed?: boolean;
+  /**
+   * In a correction, a refund frees room under a limit for all that follows its earn, and not only for what follows the
+   * refund. And the earns of a closed account count as they were awarded, as they go on doing towards a budget.
+   */
+  isCorrection?: boolean;
 }
 
 export interface Plan extends Span {

@@ -107,7 +107,7 @@ export class Replay {
         this.give({ userId, eventTime }, freed, except);
         if (endsIt) countStanding(-1);
       };
-      if (this.plan.isNet) free();
+      if (this.plan.isCorrection) free();
       else toCome.set(seq, free);
     }
   }

@@ -4,11 +4,10 @@ import type { Earning } from "@points-ledger/events";
 import {
   type Award,
   type Calendar,
-  type Obstacle,
-  obstacleTo,
   occasionOf,
   type Rules,
-  rulesOn,
+  type Skipped,
+  skippedRules,
 } from "@points-ledger/rules";
 import { Batch } from "../decide/batch.js";
 import type { Cause } from "../decide/cause.js";
@@ -27,7 +26,7 @@ export interface SampleResult {
   point: number;
   awards: Award[];
   /** The other rules of its type. */
-  skipped: { rule: string; obstacle: Obstacle }[];
+  skipped: Skipped[];
   /** Why it would not be applied at all. */
   cause?: Cause;
 }
@@ -54,10 +53,10 @@ export function trySample(
   if (outcome && "cause" in outcome) return { point: 0, awards: [], skipped: [], cause: outcome.cause };
 
   const entry = set.entry(event.reqId) as Entry;
-  const [awards, occasion] = [entry.detail?.awards ?? [], occasionOf(entry, calendar)];
-  const skipped = rulesOn(rules, event.type).all.flatMap((rule) => {
-    const obstacle = obstacleTo(rule, occasion, awards);
-    return obstacle ? { rule: rule.name, obstacle } : [];
-  });
-  return { point: pointsIn(awards), awards, skipped };
+  const awards = entry.detail?.awards ?? [];
+  return {
+    point: pointsIn(awards),
+    awards,
+    skipped: skippedRules(rules, occasionOf(entry, calendar), awards),
+  };
 }
