@@ -41,8 +41,13 @@ const DAY_MS = 86_400_000;
 export class Calendar {
   private readonly minutes = new Map<number, LocalTime>();
   private readonly expiries = new WeakMap<Rule, Map<string, number>>();
-  private readonly periods = new Map<string, Span>();
-  private readonly hours = new Map<string, number>();
+  private readonly periods = {
+    week: new Map<number, Span>(),
+    month: new Map<number, Span>(),
+    year: new Map<number, Span>(),
+  };
+  private readonly offsets = new Map<number, number>();
+  private readonly waits = new WeakMap<Wait, Map<number, number>>();
 
   constructor(private readonly zone: string) {}
 
@@ -54,38 +59,36 @@ export class Calendar {
   /** The period that holds this day. */
   spanOf(period: Exclude<Period, "user">, { day, dayNumber }: LocalTime): Span {
     if (period === "day") return [dayNumber, dayNumber];
-    const key = period + day;
-    return this.periods.get(key) ?? remember(this.periods, key, spanAround(day, period));
+    const byDay = this.periods[period];
+    return byDay.get(dayNumber) ?? remember(byDay, dayNumber, spanAround(day, period));
   }
 
   /** The first instant after the last valid day of points that were earned on `day`. Undefined if they last. */
   expiry(day: string, rule: Rule): number | undefined {
     if (!rule.expiresAfter && !rule.expiresAtEndOf) return undefined;
-    const byDay = this.expiries.get(rule) ?? new Map<string, number>();
-    if (byDay.size === 0) this.expiries.set(rule, byDay);
+    const byDay = mapOf(this.expiries, rule);
     return byDay.get(day) ?? remember(byDay, day, expiryIn(this.zone, day, rule));
   }
 
   /** Whole days, months and years later it is the same time of day, even if the clocks have changed. */
-  after(time: number, { count, unit }: Wait): number {
+  after(time: number, wait: Wait): number {
     const waitFrom = (at: number): number =>
       DateTime.fromMillis(at, { zone: this.zone })
-        .plus({ [unit]: count })
+        .plus({ [wait.unit]: wait.count })
         .toMillis() - at;
-    return time + this.byTheHour(`${count} ${unit}`, time, waitFrom);
+    return time + byTheHour(mapOf(this.waits, wait), time, waitFrom);
   }
 
   private offsetAt(time: number): number {
-    return this.byTheHour("offset", time, (at) => DateTime.fromMillis(at, { zone: this.zone }).offset);
+    return byTheHour(this.offsets, time, (at) => DateTime.fromMillis(at, { zone: this.zone }).offset);
   }
+}
 
-  /** `valueAt` changes only when the clocks or the date do, so what holds at both ends of an hour holds throughout. */
-  private byTheHour(name: string, time: number, valueAt: (time: number) => number): number {
-    const hour = Math.floor(time / HOUR_MS);
-    const key = `${hour} ${name}`;
-    const value = this.hours.get(key) ?? remember(this.hours, key, throughout(hour, valueAt));
-    return Number.isNaN(value) ? valueAt(time) : value;
-  }
+/** `valueAt` changes only when the clocks or the date do, so what holds at both ends of an hour holds throughout. */
+function byTheHour(known: Map<number, number>, time: number, valueAt: (time: number) => number): number {
+  const hour = Math.floor(time / HOUR_MS);
+  const value = known.get(hour) ?? remember(known, hour, throughout(hour, valueAt));
+  return Number.isNaN(value) ? valueAt(time) : value;
 }
 
 function spanAround(day: string, period: Exclude<Period, "user">): Span {
@@ -113,4 +116,13 @@ function remember<Key, Value>(known: Map<Key, Value>, key: Key, value: Value): V
   if (known.size > MOST_REMEMBERED) known.clear();
   known.set(key, value);
   return value;
+}
+
+function mapOf<Owner extends object, Key>(
+  maps: WeakMap<Owner, Map<Key, number>>,
+  owner: Owner,
+): Map<Key, number> {
+  const map = maps.get(owner) ?? new Map<Key, number>();
+  if (map.size === 0) maps.set(owner, map);
+  return map;
 }

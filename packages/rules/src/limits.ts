@@ -16,20 +16,38 @@ export interface Room {
   limit?: Limit;
 }
 
+interface Bound {
+  limit: Limit;
+  scope: Scope;
+  /** Absent for `oncePer`, which any points use up. */
+  cap?: number;
+}
+
+const known = new WeakMap<Rule, { bounds: Bound[]; scopes: Scope[] }>();
+
+function limitsOf(rule: Rule): { bounds: Bound[]; scopes: Scope[] } {
+  let limits = known.get(rule);
+  if (!limits) {
+    const caps = CAP_NAMES.filter((limit) => rule[limit] !== undefined);
+    const bounds: Bound[] = caps.map((limit) => ({ limit, scope: CAPS[limit], cap: rule[limit] }));
+    if (rule.oncePer) bounds.unshift({ limit: "oncePer", scope: rule.oncePer, cap: undefined });
+    limits = { bounds, scopes: bounds.map(({ scope }) => scope) };
+    known.set(rule, limits);
+  }
+  return limits;
+}
+
 /** Those that `roomUnder` may ask about. */
 export function scopesOf(rule: Rule): Scope[] {
-  const scopes = CAP_NAMES.filter((cap) => rule[cap] !== undefined).map((cap) => CAPS[cap]);
-  return rule.oncePer ? [rule.oncePer, ...scopes] : scopes;
+  return limitsOf(rule).scopes;
 }
 
 /** `given` answers what the rule has given in a scope, less what refunds have taken back. */
 export function roomUnder(rule: Rule, given: (scope: Scope) => number): Room {
-  if (rule.oncePer && given(rule.oncePer) > 0) return { points: 0, limit: "oncePer" };
   let room: Room = { points: Infinity };
-  for (const limit of CAP_NAMES) {
-    const cap = rule[limit];
-    if (cap === undefined) continue;
-    const points = Math.max(cap - Math.max(given(CAPS[limit]), 0), 0);
+  for (const { limit, scope, cap } of limitsOf(rule).bounds) {
+    const used = Math.max(given(scope), 0);
+    const points = cap === undefined ? (used > 0 ? 0 : Infinity) : Math.max(cap - used, 0);
     if (points < room.points) room = { points, limit };
   }
   return room;
