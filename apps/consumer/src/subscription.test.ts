@@ -25,7 +25,10 @@ async function redelivering() {
     },
   };
   const parts = {
-    intake: { submit: () => new Promise((answer) => seen.answers.push(answer)) },
+    intake: {
+      submit: () => new Promise((answer) => seen.answers.push(answer)),
+      take: (_, answer) => seen.answers.push(answer),
+    },
     prefetch: new Prefetch(),
     spareCopies: new SpareCopies(testContext().log, publisher, { exchange: "e", routingKey: "k" }),
     onDelivery() {},

@@ -12,7 +12,7 @@ import type { SpareCopies } from "./spare-copies.js";
 /** What outlives a link. */
 export interface SubscriptionParts {
   queue: string;
-  intake: Pick<Intake, "submit">;
+  intake: Pick<Intake, "submit" | "take">;
   prefetch: Prefetch;
   spareCopies: SpareCopies;
   onDelivery(): void;
@@ -76,14 +76,21 @@ export class Subscription {
     parts.onDelivery();
     acks.delivered(tag);
     // Once the link has ended, the broker delivers its unacknowledged messages again.
-    const answer = parts.intake.submit(messageOf(delivery, link.ended));
-    answer.then((result) => {
-      inHand.remove(bytes);
-      if (result) acks.committed(tag);
-    });
-    if (redelivered)
+    const message = messageOf(delivery, link.ended);
+    const onAnswer = this.answerFor(tag, bytes);
+    if (redelivered) {
+      const answer = parts.intake.submit(message);
+      answer.then(onAnswer);
       parts.spareCopies.guard(delivery, answer).then((replaced) => replaced && acks.replaced(tag));
+    } else parts.intake.take(message, onAnswer);
     if (parts.prefetch.widens(bytes, redelivered)) this.restart().catch(link.drop);
+  }
+
+  private answerFor(tag: number, bytes: number): (result: unknown) => void {
+    return (result) => {
+      this.inHand.remove(bytes);
+      if (result) this.acks.committed(tag);
+    };
   }
 
   /** A consumer keeps the prefetch that it began with. */

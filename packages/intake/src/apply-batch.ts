@@ -5,6 +5,7 @@ import {
   type Ledger,
   lockedAccounts,
   type Outcome,
+  type Posting,
   releaseTasks,
 } from "@points-ledger/ledger";
 import type { Transaction } from "@points-ledger/postgres";
@@ -37,7 +38,8 @@ export async function applyBatch(
   const results = await apply(parts, tx, jobs);
   // Running these here, and not leaving them to the scheduler, keeps the user's events from depending on it.
   const tasks = results
-    .flatMap((result) => (result.outcome === "deferred" ? result.dueFirst : []))
+    .filter((result) => result.outcome === "deferred")
+    .flatMap(({ dueFirst }) => dueFirst)
     .map(({ reqId, content }): Message => ({ via: "schedule", taskId: reqId, bytes: Buffer.from(content) }));
   await applyMessages(parts, tx, tasks);
   return results.map((result, index) => {
@@ -84,10 +86,9 @@ async function applyWoken(parts: BatchParts, tx: Transaction, reqIds: string[]):
 
 async function apply(parts: BatchParts, tx: Transaction, items: Item[]): Promise<(Result | Deferred)[]> {
   const { ledger, decoder, clock, settings } = parts;
-  const { outcomes, woken } = await ledger.post(
-    tx,
-    items.flatMap(({ work }) => (work.kind === "post" ? work.posting : [])),
-  );
+  const postings: Posting[] = [];
+  for (const { work } of items) if (work.kind === "post") postings.push(work.posting);
+  const { outcomes, woken } = await ledger.post(tx, postings);
   let next = 0;
   const erased = await rejectedOfErased(tx, decoder, items);
   const results = items.map((item): Result | Deferred => {

@@ -3,7 +3,7 @@ import { directFeedTo, Ledger, userOf } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
 import { type Context, describeError, type HeldWork, type SettingsOf } from "@points-ledger/runtime";
 import { type Committer, commit } from "./commit.js";
-import { giveUpOn, type Job, type Message, type Result, usersOf, workOf } from "./job.js";
+import { giveUpOn, type Job, type Message, type Result, usersOf, type Work, workOf } from "./job.js";
 import { type IntakeMetrics, intakeMetrics } from "./metrics.js";
 import type { Failure } from "./policy/failure.js";
 import type { Part } from "./policy/part.js";
@@ -72,12 +72,20 @@ export class Intake {
    * Resolves with nothing if the message's signal fired before it was decided. Never rejects.
    */
   submit(message: Message): Promise<Result | undefined> {
-    return this.enqueue(this.decode(message));
+    return new Promise((resolve) => this.take(message, resolve));
+  }
+
+  /** The same, without the cost of a promise for each of the thousands of messages that a consumer holds. */
+  take(message: Message, answer: Job["resolve"]): void {
+    const work = workOf(this.committer.decoder, message);
+    const posting = work.kind === "post" ? work.posting : undefined;
+    this.enqueue({ work, message, userId: posting && userOf(posting), reqId: posting?.event.reqId }, answer);
   }
 
   /** Writes the user's overdue expiries. */
   expire(userId: string): Promise<Result | undefined> {
-    return this.enqueue({ userId, work: { kind: "post", posting: { kind: "expiry", userId } } });
+    const work: Work = { kind: "post", posting: { kind: "expiry", userId } };
+    return new Promise((resolve) => this.enqueue({ userId, work }, resolve));
   }
 
   /** The unanswered work that came in one way. Expiries count as the schedule's. */
@@ -97,29 +105,21 @@ export class Intake {
     this.locks.close();
   }
 
-  private decode(message: Message): NewJob {
-    const work = workOf(this.committer.decoder, message);
-    if (work.kind === "reject") return { message, work };
-    return { message, work, userId: userOf(work.posting), reqId: work.posting.event.reqId };
-  }
-
-  private enqueue({ work, message, userId, reqId }: NewJob): Promise<Result | undefined> {
-    return new Promise((resolve) => {
-      const since = this.context.clock();
-      this.policy.add({
-        work,
-        message,
-        userId,
-        reqId,
-        since,
-        isPassable: false,
-        isSlow: false,
-        hasLostLink: false,
-        result: undefined,
-        resolve,
-      });
-      this.planStart();
+  private enqueue({ work, message, userId, reqId }: NewJob, resolve: Job["resolve"]): void {
+    const since = this.context.clock();
+    this.policy.add({
+      work,
+      message,
+      userId,
+      reqId,
+      since,
+      isPassable: false,
+      isSlow: false,
+      hasLostLink: false,
+      result: undefined,
+      resolve,
     });
+    this.planStart();
   }
 
   /** Waits only for what has already arrived to be read, so an idle consumer adds no delay. */

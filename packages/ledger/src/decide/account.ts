@@ -46,18 +46,21 @@ export class Account implements PageSource {
   marks: Marks | null;
   /** Those that the batch has added. */
   readonly entries: Entry[] = [];
+  /** Its row as it was read, but for the bytes, which a batch has no need to keep. */
+  readonly stored: Omit<AccountRow, "state">;
   /** Balance, held and pending together, as they were read. */
   readonly storedTotal: number;
   private readonly storedMarks: Marks | null;
 
   constructor(
     private readonly needs: Needs,
-    /** It stays as it was read. */
-    readonly stored: AccountRow,
+    row: AccountRow,
     readonly isNew = false,
   ) {
     const [asOf, expiring, held, pending, journal, expiries, withheld, days, names, totals, marks] =
-      unpackState(stored.state);
+      unpackState(row.state);
+    const stored = { userId: row.userId, balance: row.balance, seq: row.seq, dueAt: row.dueAt };
+    this.stored = stored;
     this.userId = stored.userId;
     this.points = new Points(
       stored.balance - expiring,
