@@ -9,6 +9,8 @@ export default defineConfig({
     // Loading the modules anew for each file would take longer than most files' tests. So a test must undo
     // whatever it changes in its process, and a helper module must register no hook as it loads.
     isolate: false,
+    // Fewer collections, and none that waits for threads which have no core to run on.
+    execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=32", "--no-parallel-scavenge"],
     restoreMocks: true,
     unstubEnvs: true,
     unstubGlobals: true,

@@ -1,5 +1,5 @@
 // Who posted an event, over each of the ways by which it can reach the ledger.
-import { runPoints } from "@points-ledger/test-kit/points-process";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
@@ -29,7 +29,7 @@ async function deployment() {
       (await api.get(`users/${userId}/entries`)).body.entries.map(({ actor }) => actor).reverse(),
     async points(command: string, ...lines: object[]) {
       const input = lines.map((line) => JSON.stringify(line)).join("\n");
-      const { code, stdout, stderr } = await runPoints(command.split(" "), site.env, { input });
+      const { code, stdout, stderr } = await callPoints(command.split(" "), site.env, { input });
       expect(code, stderr).toBe(0);
       return stdout;
     },

@@ -15,9 +15,10 @@ import {
 import { openDatabase } from "@points-ledger/postgres";
 import { reportOf } from "@points-ledger/reports";
 import { parseRules } from "@points-ledger/rules";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { times } from "@points-ledger/test-kit/events";
 import { lockAccount } from "@points-ledger/test-kit/obstacles";
-import { POINTS_BIN, runPoints } from "@points-ledger/test-kit/points-process";
+import { POINTS_BIN } from "@points-ledger/test-kit/points-process";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
@@ -274,7 +275,7 @@ test("a wrong call changes nothing, and says why", async () => {
   ];
   for (const [options, input, code, why] of calls) {
     const args = `rules correct - --from 2020-01-01 --to 2099-01-01 ${options}`.split(" ");
-    expect(await runPoints(args, site.env, { input })).toMatchObject({
+    expect(await callPoints(args, site.env, { input })).toMatchObject({
       code,
       stderr: expect.stringContaining(why),
     });
@@ -329,7 +330,7 @@ test("the runbook: a rule paid the wrong amount", async () => {
       ["trace", "c"],
       ["rules", "show", "-1"],
       ["rules", "history", "--json"],
-    ].map((args) => runPoints(args, site.env)),
+    ].map((args) => callPoints(args, site.env)),
   );
   expect(trace.stdout).toMatch(
     /CORRECT.*c is decided again, under correction 1.*rule charging gave 100 points.*ticket 7/s,
@@ -351,7 +352,7 @@ test("points rules history shows each correction among the versions, and its JSO
   await apply(rulesOf(1));
   await correct(rulesOf(2), { ...period, userId: "u", note: "ticket 7" });
   const [text, json] = await Promise.all(
-    [[], ["--json"]].map((more) => runPoints(["rules", "history", ...more], site.env)),
+    [[], ["--json"]].map((more) => callPoints(["rules", "history", ...more], site.env)),
   );
   expect(text.stdout.match(/^\w+ \d|^ .* until .*/gm)).toEqual([
     "Correction 2",

@@ -4,7 +4,7 @@ import { eventSchemas } from "@points-ledger/events";
 import { TROUBLES } from "@points-ledger/health";
 import { parseDraft } from "@points-ledger/rules";
 import { settingSchemas, TOKEN_ROLES } from "@points-ledger/runtime";
-import { runPoints } from "@points-ledger/test-kit/points-process";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { expect, test } from "vitest";
 
 const root = join(import.meta.dirname, "..");
@@ -61,7 +61,7 @@ test("the reference has every event type, with its fields", () => {
 
 test("the reference has every command, and the manual uses no option that a command lacks", async () => {
   async function commandsUnder(path) {
-    const [usage, subcommands] = (await runPoints([...path, "--help"], {})).stdout.split("\nCommands:\n");
+    const [usage, subcommands] = (await callPoints([...path, "--help"], {})).stdout.split("\nCommands:\n");
     const options = [...usage.matchAll(/^ {2}(--[\w-]+)/gm)].map(([, option]) => option);
     const own = [[path.join(" "), options]];
     if (!subcommands) return own;

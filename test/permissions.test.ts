@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { migrate, openDatabase } from "@points-ledger/postgres";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase, MIGRATIONS_DIR } from "@points-ledger/test-kit/database";
 import { add, deduct } from "@points-ledger/test-kit/events";
 import { ownServer } from "@points-ledger/test-kit/own-servers";
@@ -140,8 +141,8 @@ test("each role does its work with the manual's grants, behind a pooler, and com
   await producer.close();
 
   const commands = await Promise.all([
-    runPoints(["failures", "discard", "--all"], { DATABASE_URL: pooled }),
-    runPoints(["trace", "u"], { DATABASE_URL: urlOf("reader") }),
+    callPoints(["failures", "discard", "--all"], { DATABASE_URL: pooled }),
+    callPoints(["trace", "u"], { DATABASE_URL: urlOf("reader") }),
   ]);
   expect(commands).toMatchObject([
     { code: 0, stderr: "" },
@@ -214,7 +215,7 @@ test("a shadow run needs no more than the manual's grants, and one that is refus
   await channel.assertQueue(names.AMQP_QUEUE);
   onTestFinished(() => channel.deleteQueue(names.AMQP_QUEUE));
   const points = (words, user, kind, input?) =>
-    runPoints(
+    callPoints(
       words.split(" "),
       { ...site.env, AMQP_URL: as(broker.url, user), DATABASE_URL: urlOf(kind) },
       { input },
@@ -243,7 +244,7 @@ test("the owner of the tables erases an account, and the ledger's own user canno
   const site = await createSite({}, db);
   const bytes = Buffer.from(JSON.stringify({ type: "CLOSE", reqId: "a", userId: "7", note: "asked" }));
   await (await site.openIntake()).submit({ via: "queue", bytes });
-  const eraseAs = (kind) => runPoints(["erase", "7"], { DATABASE_URL: urlOf(kind) });
+  const eraseAs = (kind) => callPoints(["erase", "7"], { DATABASE_URL: urlOf(kind) });
   expect(await eraseAs("ledger")).toMatchObject({ code: 2, stderr: expect.stringContaining("the owner") });
   expect(await eraseAs("owner")).toMatchObject({ code: 0 });
   expect(await db.query("SELECT note FROM points_change_record")).toEqual([{ note: null }]);

@@ -30,8 +30,14 @@ const READERS: [string, BrowserContextOptions][] = [
 async function inspect(page: Page, name: string, sign: string): Promise<void> {
   await page.locator(sign).first().waitFor();
   await expect.poll(() => page.locator('.placeholder, [aria-busy="true"]').count()).toBe(0);
-  // The page has no frames, so axe needs no second tab to gather their results.
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  // A tab keeps axe from one page to the next, and compiling it again would cost more than running it.
+  const axeSource = (await page.evaluate('"axe" in window')) ? ";" : undefined;
+  const { violations } = await new AxeBuilder({ page, axeSource })
+    // Every rule runs. Only the elements that pass are not listed.
+    .options({ resultTypes: ["violations"] })
+    // The page has no frames, so axe needs no second tab to gather their results.
+    .setLegacyMode()
+    .analyze();
   const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   expect.soft(found, name).toEqual([]);
   expect

@@ -6,11 +6,12 @@ import { applyRules, simulate } from "@points-ledger/ledger";
 import { openDatabase } from "@points-ledger/postgres";
 import { reportOf } from "@points-ledger/reports";
 import { parseRules } from "@points-ledger/rules";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { dumpOf } from "@points-ledger/test-kit/dump";
 import { add } from "@points-ledger/test-kit/events";
 import { leaveOpen, lockAccount } from "@points-ledger/test-kit/obstacles";
-import { POINTS_BIN, runPoints } from "@points-ledger/test-kit/points-process";
+import { POINTS_BIN } from "@points-ledger/test-kit/points-process";
 import {
   consumerOf,
   mailOf,
@@ -228,7 +229,7 @@ test("her later events cost nobody else an event that has the same reqId", async
   expect(await site.retryRows()).toMatchObject([
     { user_id: "neighbour", last_error: expect.stringContaining("a user who has been erased") },
   ]);
-  const { stdout } = await runPoints(["reconcile", "-", "--json"], site.env, {
+  const { stdout } = await callPoints(["reconcile", "-", "--json"], site.env, {
     input: jsonLines(add("shared", "neighbour")),
   });
   expect(JSON.parse(stdout)).toMatchObject({ applied: 0, failed: 1 });
@@ -407,7 +408,7 @@ test("a wrong call changes nothing and says why", async () => {
     [[USER], {}, 1, "nothing was erased: another transaction holds some of this user's rows"],
   ];
   const ran = await Promise.all(
-    calls.map(([args, env]) => runPoints(["erase", ...args], { ...site.env, ...env })),
+    calls.map(([args, env]) => callPoints(["erase", ...args], { ...site.env, ...env })),
   );
   expect(ran).toEqual(
     calls.map(([, , code, why]) => ({ code, stdout: "", stderr: expect.stringContaining(why) })),

@@ -1,7 +1,7 @@
 // One user who has been through every table. Each text of theirs has the word "hush" in it.
 import { applyRules } from "@points-ledger/ledger";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { bytesOf, rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, producerOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
 import { createSite, type Site } from "@points-ledger/test-kit/site";
@@ -51,7 +51,7 @@ export async function openSite(site: Site) {
     count: async (rows: string) =>
       (await site.db.query<{ count: number }>(`SELECT count(*) FROM ${rows}`))[0]?.count,
     async points(args: string[], input?: string) {
-      const { code, stdout, stderr } = await runPoints(args, site.env, { input });
+      const { code, stdout, stderr } = await callPoints(args, site.env, { input });
       expect({ code, stderr }, stdout).toMatchObject({ code: 0 });
       return stdout;
     },

@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { ownServer } from "@points-ledger/test-kit/own-servers";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { bytesOf, rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { mailOf, processOf } from "@points-ledger/test-kit/roles";
 import { startMariaDb } from "@points-ledger/test-kit/servers";
@@ -86,7 +86,7 @@ test("no event is lost or applied twice, in either system", { timeout: 300_000 }
   });
 
   async function points(words, input?) {
-    const { code, stdout, stderr } = await runPoints(words.split(" "), site.env, { input });
+    const { code, stdout, stderr } = await callPoints(words.split(" "), site.env, { input });
     expect({ words, code, stderr }).toMatchObject({ code: 0 });
     return stdout;
   }
@@ -98,7 +98,7 @@ test("no event is lost or applied twice, in either system", { timeout: 300_000 }
       .join("\n");
   }
   async function differing() {
-    const { stdout } = await runPoints(["reconcile", "-", "--json"], site.env, {
+    const { stdout } = await callPoints(["reconcile", "-", "--json"], site.env, {
       input: await dump(BALANCES),
     });
     return JSON.parse(stdout).lines.map(({ userId }) => Number(userId));

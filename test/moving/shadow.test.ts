@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { tmpdir } from "node:os";
 import { readShadowRun } from "@points-ledger/health";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { lockAccount } from "@points-ledger/test-kit/obstacles";
 import { redisAt } from "@points-ledger/test-kit/own-servers";
 import { POINTS_BIN, runPoints } from "@points-ledger/test-kit/points-process";
@@ -33,7 +34,7 @@ async function besideOlder(env = {}) {
     rabbit,
     heard,
     stopOlder: () => channel.cancel(consumerTag),
-    points: (words, more = {}, input?) => runPoints(words.split(" "), { ...site.env, ...more }, { input }),
+    points: (words, more = {}, input?) => callPoints(words.split(" "), { ...site.env, ...more }, { input }),
     run: () => readShadowRun(site.db),
   };
 }
@@ -168,7 +169,7 @@ test("wrong names, a running role and a lost queue are refused, and a send does 
   expect(
     await Promise.all([
       points("send -", { DATABASE_URL: postgres.url }, JSON.stringify(add("gift", 1))),
-      points("consumer", { AMQP_QUEUE: "misspelt" }),
+      runPoints(["consumer"], { ...site.env, AMQP_QUEUE: "misspelt" }),
       points("shadow end", { AMQP_QUEUE: "misspelt" }),
     ]),
   ).toMatchObject([
@@ -201,7 +202,7 @@ test("start and end can be killed at each step and run again, and what waits in 
   await killedAt("start", "declare");
   const { queue } = await run();
   await killedAt("start", "bind", "user.point");
-  expect(await points("consumer")).toMatchObject({
+  expect(await runPoints(["consumer"], site.env)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("has not finished"),
   });

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { hasReadQueue } from "@points-ledger/health";
 import { balanceOf } from "@points-ledger/ledger";
 import { migrate, sqlState } from "@points-ledger/postgres";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { MIGRATIONS_DIR } from "@points-ledger/test-kit/database";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { schedulerOf } from "@points-ledger/test-kit/roles";
 import { restoreRelease, upgrade, upgradedSite } from "@points-ledger/test-kit/upgrade";
 import { expect, test } from "vitest";
@@ -89,9 +89,9 @@ test("`points migrate` changes no entry, and 0.2 can then neither start nor writ
       "SELECT to_jsonb(entry) - 'judgement' AS row FROM points_change_record AS entry ORDER BY user_id, seq",
     );
   const before = await entries();
-  expect(await runPoints(["migrate"], { DATABASE_URL: db.url })).toMatchObject({ code: 0 });
+  expect(await callPoints(["migrate"], { DATABASE_URL: db.url })).toMatchObject({ code: 0 });
   expect(await entries()).toEqual(before);
-  expect(await runPoints(["verify"], { DATABASE_URL: db.url })).toMatchObject({ code: 0 });
+  expect(await callPoints(["verify"], { DATABASE_URL: db.url })).toMatchObject({ code: 0 });
   expect(await db.query("SELECT step FROM point_migration WHERE table_set = 'ledger'")).toEqual([]);
   // 0.2 takes a missing column for an outage, and so sets nothing aside.
   expect(await db.query("SELECT marks FROM point_account").catch(sqlState)).toBe("42703");
@@ -126,7 +126,7 @@ test("what 0.2 was stopped in the middle of writing off is written off", async (
   expect(await db.query("SELECT balance FROM point_account WHERE user_id = 'expired'")).toEqual([
     { balance },
   ]);
-  expect(await runPoints(["verify"], { DATABASE_URL: db.url })).toMatchObject({ code: 0 });
+  expect(await callPoints(["verify"], { DATABASE_URL: db.url })).toMatchObject({ code: 0 });
 });
 
 test("an award of 0 points that is not yet usable makes nothing expire early", async () => {

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { add, deduct } from "@points-ledger/test-kit/events";
 import { runPoints } from "@points-ledger/test-kit/points-process";
@@ -13,7 +14,7 @@ async function commandLine(...events) {
   const site = await createSite();
   const intake = await site.openIntake();
   for (const event of events) await intake.submit({ via: "queue", bytes: bytesOf(event) });
-  const points = (line, input) => runPoints(line.split(" "), site.env, { input });
+  const points = (line, input) => callPoints(line.split(" "), site.env, { input });
   return { site, points, json: async (line) => JSON.parse((await points(`${line} --json`)).stdout) };
 }
 

@@ -1,4 +1,4 @@
-import { runPoints } from "@points-ledger/test-kit/points-process";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { createSite } from "@points-ledger/test-kit/site";
 import { parse } from "csv-parse/sync";
@@ -15,7 +15,7 @@ test("export prints CSV that a spreadsheet leaves alone, and JSON Lines that are
     { type: "FREEZE", reqId: "f", userId, note: "fraud" },
   ])
     await intake.submit({ via: "queue", bytes: bytesOf(event) });
-  const run = (options: string) => runPoints(`export ${options}`.split(" "), site.env);
+  const run = (options: string) => callPoints(`export ${options}`.split(" "), site.env);
 
   const [csv, json, empty] = await Promise.all([
     run("entries --csv"),
@@ -46,6 +46,6 @@ test.each([
   ["expiries --csv --from 2027-03-02 --to 2027-03-01", "--to must not be before from"],
   ["balances --csv --to 2027-03-01", "unknown option '--to'"],
 ])("export %s is a wrong call", async (options, message) => {
-  const refused = await runPoints(`export ${options}`.split(" "), {});
+  const refused = await callPoints(`export ${options}`.split(" "), {});
   expect(refused).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
 });

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { POINTS_BIN, runPoints } from "@points-ledger/test-kit/points-process";
+import { callPoints } from "@points-ledger/test-kit/call-points";
+import { POINTS_BIN } from "@points-ledger/test-kit/points-process";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
@@ -37,7 +38,7 @@ test("reconcile sorts a day's orders, lists what the file lacks, and sends only 
     .map((row) => `\n${row},u,2026/3/1 8:00`)
     .reduce((file, row) => file + row, "orderNo,amount,userId,occurredAt");
   const reconcile = (more, added = "") =>
-    runPoints(`reconcile - --set type=CHARGING --set payMethod=WECHAT ${more}`.split(" "), site.env, {
+    callPoints(`reconcile - --set type=CHARGING --set payMethod=WECHAT ${more}`.split(" "), site.env, {
       input: input + added,
     });
 
@@ -70,7 +71,7 @@ test("a grant from a spreadsheet is safe to send twice, and cannot be sent again
   const site = await createSite();
   await consumerOf(site);
   const grant = (more) =>
-    runPoints(
+    callPoints(
       `send - --map 用户=userId --set type=ADD --set reqId=gift-{userId} ${more}`.split(" "),
       site.env,
       {
@@ -102,7 +103,7 @@ test("another system's balances are compared with balance, held and pending poin
   const site = await createSite();
   const rules =
     "payMethods: [CARD]\nrules:\n  - { name: wait, on: VERIFY, earn: { points: 7 }, usableAfter: 3 days }\n";
-  expect(await runPoints(["rules", "apply", "-"], site.env, { input: rules })).toMatchObject({ code: 0 });
+  expect(await callPoints(["rules", "apply", "-"], site.env, { input: rules })).toMatchObject({ code: 0 });
   const intake = await site.openIntake();
   for (const [reqId, event] of [
     { type: "ADD", userId: "a", point: 100 },
@@ -111,7 +112,7 @@ test("another system's balances are compared with balance, held and pending poin
     { type: "ADJUST", userId: "b", point: -5, note: "debt" },
   ].entries())
     await intake.submit({ via: "queue", bytes: bytesOf({ reqId, ...event }) });
-  const reconcile = (input) => runPoints(["reconcile", "-", "--json"], site.env, { input });
+  const reconcile = (input) => callPoints(["reconcile", "-", "--json"], site.env, { input });
   const [same, other] = await Promise.all([
     reconcile("userId\tbalance\na\t107\nb\t-5\nunknown\t0\n"),
     reconcile('{"userId":"a","balance":60}\n{"userId":"unknown","balance":3}'),

@@ -1,4 +1,4 @@
-import { runPoints } from "@points-ledger/test-kit/points-process";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { bytesOf } from "@points-ledger/test-kit/rabbit";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
@@ -8,7 +8,7 @@ test("report prints a table or CSV, and names a wrong day", async () => {
   const intake = await site.openIntake();
   const charge = { type: "CHARGING", reqId: "a", orderNo: "a", userId: "u", amount: 30, payMethod: "CARD" };
   await intake.submit({ via: "queue", bytes: bytesOf({ ...charge, stationId: "=西湖站" }) });
-  const report = (options: string) => runPoints(`report --to 2999-01-01 ${options}`.split(" "), site.env);
+  const report = (options: string) => callPoints(`report --to 2999-01-01 ${options}`.split(" "), site.env);
 
   const [table, csv, wrong] = await Promise.all([
     report("--from 2000-01-01 --by type"),

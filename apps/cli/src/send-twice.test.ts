@@ -1,5 +1,5 @@
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { deduct } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { consumerOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
@@ -17,9 +17,9 @@ test("a file whose events fail is sent twice, and each is at stake once", async 
   };
   const input = [charge, deduct("b", "u", 20)].map((event) => JSON.stringify(event)).join("\n");
   for (const rows of [2, 4]) {
-    expect(await runPoints(["send", "-"], site.env, { input })).toMatchObject({ code: 0 });
+    expect(await callPoints(["send", "-"], site.env, { input })).toMatchObject({ code: 0 });
     await expect.poll(site.retryRows).toHaveLength(rows);
   }
-  const { stdout } = await runPoints(["failures", "replay", "--all", "--json"], site.env);
+  const { stdout } = await callPoints(["failures", "replay", "--all", "--json"], site.env);
   expect(JSON.parse(stdout)).toMatchObject({ rows: 2, amount: "30", debits: 20 });
 });

@@ -1,5 +1,5 @@
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { add } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { processOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 test("roles and commands that leave the settings unset go by the first role's, until they are changed", async () => {
   const site = await createSite();
   const points = (line, env = {}, input = undefined) =>
-    runPoints(line.split(" "), { ...site.env, ...env }, { input });
+    callPoints(line.split(" "), { ...site.env, ...env }, { input });
   const first = processOf(site, "scheduler", { TIME_ZONE: "UTC", TYPE_CODES: "deduct:2, add:1" });
   await first.logged("started");
   const consumer = processOf(site, "consumer");
@@ -42,7 +42,7 @@ test.each([
   ["TYPE_CODES", "ADD:1", "two different numbers"],
   ["RETRY_LIMIT", "3", "TIME_ZONE, TYPE_CODES"],
 ])("setting %s to %j is refused", async (name, value, cause) => {
-  expect(await runPoints(["settings", "set", name, value], {})).toMatchObject({
+  expect(await callPoints(["settings", "set", name, value], {})).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(cause),
   });

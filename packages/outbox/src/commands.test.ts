@@ -1,3 +1,4 @@
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { uniqueName } from "@points-ledger/test-kit/database";
 import { add } from "@points-ledger/test-kit/events";
 import { runPoints } from "@points-ledger/test-kit/points-process";
@@ -22,7 +23,7 @@ test("migrate --producer-only makes an outbox on MySQL, and leaves one that exis
   );
   const before = await existing.query("SHOW CREATE TABLE retry_message");
   const migrate = (DATABASE_URL, options = ["--producer-only"]) =>
-    runPoints(["migrate", ...options], { DATABASE_URL });
+    callPoints(["migrate", ...options], { DATABASE_URL });
   const refused = (why) => ({ code: 2, stderr: expect.stringContaining(why) });
   expect(
     await Promise.all([
@@ -79,7 +80,7 @@ test("resend brings back, from every outbox that answers, what a restored ledger
   await expect.poll(() => restored.balance("u")).toBe(10);
 
   const since = new Date(restored.context.clock() - 3_600_000).toISOString();
-  const { code, stdout, stderr } = await runPoints(["resend", "--since", since, "--json"], restored.env);
+  const { code, stdout, stderr } = await callPoints(["resend", "--since", since, "--json"], restored.env);
   expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(/mysql:\/\/[\d.:]+\/nowhere/) });
   expect(JSON.parse(stdout)).toMatchObject({ missing: 4 });
   await expect.poll(() => restored.balance("u")).toBe(111_110);
@@ -123,7 +124,7 @@ test("with the manual's privileges alone, trace finds what waits in an outbox, a
 
   const readers = await urlsWithOnly("SELECT", ...services);
   const refusing = Object.assign(new URL(readers[0]), { password: "wrong-secret", pathname: "other" }).href;
-  const traced = await runPoints(["trace", "42", "--json"], {
+  const traced = await callPoints(["trace", "42", "--json"], {
     ...site.env,
     OUTBOX_URLS: [...readers, refusing].join(),
   });
@@ -154,7 +155,7 @@ test("with the manual's privileges alone, trace finds what waits in an outbox, a
   await expect
     .poll(() => onPostgres.query("SELECT FROM message_copy WHERE receipt_time IS NULL"))
     .toEqual([]);
-  const resent = await runPoints(["resend", "--since", "2021-01-01"], {
+  const resent = await callPoints(["resend", "--since", "2021-01-01"], {
     ...site.env,
     OUTBOX_URLS: readers.join(),
   });

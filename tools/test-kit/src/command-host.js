@@ -1,0 +1,35 @@
+// Runs the built command's entry point once for each message, so that the rest of it is loaded only once.
+// It is JavaScript because a loader for TypeScript would slow its start. See call-points.ts.
+import { Readable } from "node:stream";
+import { setTimeout as pause } from "node:timers/promises";
+
+const MAIN = new URL("../../../apps/cli/dist/main.js", import.meta.url);
+/** How long connections that a command has ended may take to close. */
+const CLOSING_MS = 100;
+
+const { exit, stdout, stderr } = process;
+const open = () => process.getActiveResourcesInfo().sort().join();
+let calls = 0;
+
+// The entry point's last line is the only exit that names no code.
+process.exit = (code) => code === undefined || exit(code);
+process.on("disconnect", () => exit());
+process.on("message", async ({ args, env, input, endMark }) => {
+  const before = open();
+  for (const name of Object.keys(process.env)) delete process.env[name];
+  for (const [name, value] of Object.entries(env)) if (value !== undefined) process.env[name] = value;
+  process.argv.splice(2, Infinity, ...args);
+  process.exitCode = 0;
+  const stdin = Readable.from(input?.length ? [Buffer.from(input)] : [], { objectMode: false });
+  Object.defineProperty(process, "stdin", { value: stdin, configurable: true });
+  stdout.removeAllListeners("error");
+
+  await import(`${MAIN}?${++calls}`);
+
+  for (let waited = 0; open() !== before; waited += 5) {
+    // Whatever the command left open must not meet the next one.
+    if (waited >= CLOSING_MS) exit();
+    await pause(5);
+  }
+  for (const stream of [stdout, stderr]) stream.write(`${endMark}${process.exitCode}`);
+});
