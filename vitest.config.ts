@@ -1,4 +1,16 @@
+import { relative } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** Small files that take long. With no earlier run to go by, vitest would start them last, and end on one core. */
+const SLOW = /^(tools\/(drill|tour|test-kit)|test\/(?!upgrade)|packages\/outbox|apps\/consumer)|properties/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isSlow = ({ moduleId }: TestSpecification) => Number(SLOW.test(relative(import.meta.dirname, moduleId)));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 export default defineConfig({
   // Tests read the workspaces' source; only those that start `points` itself need a build.
@@ -15,7 +27,8 @@ export default defineConfig({
     unstubEnvs: true,
     unstubGlobals: true,
     // The tests mostly wait for servers, so more files than cores can run at once.
-    maxWorkers: 3,
+    maxWorkers: 5,
+    sequence: { sequencer: SlowFirst },
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },

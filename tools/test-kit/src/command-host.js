@@ -8,14 +8,14 @@ const MAIN = new URL("../../../apps/cli/dist/main.js", import.meta.url);
 const CLOSING_MS = 100;
 
 const { exit, stdout, stderr } = process;
-const open = () => process.getActiveResourcesInfo().sort().join();
+/** The pipes are this process's own. */
+const isAnythingOpen = () => process.getActiveResourcesInfo().some((kind) => kind !== "PipeWrap");
 let calls = 0;
 
 // The entry point's last line is the only exit that names no code.
 process.exit = (code) => code === undefined || exit(code);
 process.on("disconnect", () => exit());
 process.on("message", async ({ args, env, input, endMark }) => {
-  const before = open();
   for (const name of Object.keys(process.env)) delete process.env[name];
   for (const [name, value] of Object.entries(env)) if (value !== undefined) process.env[name] = value;
   process.argv.splice(2, Infinity, ...args);
@@ -26,7 +26,7 @@ process.on("message", async ({ args, env, input, endMark }) => {
 
   await import(`${MAIN}?${++calls}`);
 
-  for (let waited = 0; open() !== before; waited += 5) {
+  for (let waited = 0; isAnythingOpen(); waited += 5) {
     // Whatever the command left open must not meet the next one.
     if (waited >= CLOSING_MS) exit();
     await pause(5);
