@@ -7,7 +7,8 @@ const SLOW = /^(tools\/(drill|tour|test-kit)|test\/(?!upgrade)|packages\/outbox|
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isSlow = ({ moduleId }: TestSpecification) => Number(SLOW.test(relative(import.meta.dirname, moduleId)));
+    const isSlow = ({ moduleId }: TestSpecification) =>
+      Number(SLOW.test(relative(import.meta.dirname, moduleId)));
     return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
   }
 }

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { migrate, openDatabase } from "@points-ledger/postgres";
+import { type Database, migrate, openDatabase } from "@points-ledger/postgres";
 
 export const MIGRATIONS_DIR = fileURLToPath(new URL("../../../migrations", import.meta.url));
 
@@ -7,13 +7,17 @@ export const MIGRATIONS_DIR = fileURLToPath(new URL("../../../migrations", impor
 export const TEMPLATE = "migrated";
 
 export async function createTemplate(serverUrl: string): Promise<void> {
-  const db = openDatabase(await copyDatabase(serverUrl, "template1", TEMPLATE));
+  const db = openDatabase(await copyDatabaseAt(serverUrl, "template1", TEMPLATE));
   await migrate(db, MIGRATIONS_DIR, ["retry", "ledger"]).finally(() => db.close());
 }
 
-/** Gives the copy's URL. */
-export async function copyDatabase(serverUrl: string, from: string, to: string): Promise<string> {
+export function copyDatabaseAt(serverUrl: string, from: string, to: string): Promise<string> {
   const server = openDatabase(serverUrl, { patient: true });
-  await server.query(`CREATE DATABASE ${to} TEMPLATE ${from}`).finally(() => server.close());
-  return Object.assign(new URL(serverUrl), { pathname: to }).href;
+  return copyDatabase(server, from, to).finally(() => server.close());
+}
+
+/** Gives the copy's URL. */
+export async function copyDatabase(server: Database, from: string, to: string): Promise<string> {
+  await server.query(`CREATE DATABASE ${to} TEMPLATE ${from}`);
+  return Object.assign(new URL(server.url), { pathname: to }).href;
 }

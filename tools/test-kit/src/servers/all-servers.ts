@@ -12,15 +12,12 @@ export interface Servers {
   dispose(): Promise<void>;
 }
 
-/** All three servers or none. With `dir`, each keeps its data in a folder of its own there. `settings` are PostgreSQL's. */
-export async function startServers({
-  dir,
-  settings,
-}: Pick<PostgresOptions, "dir" | "settings"> = {}): Promise<Servers> {
+/** All three servers or none. With `dir`, each keeps its data in a folder of its own there. The other options are PostgreSQL's. */
+export async function startServers({ dir, ...options }: PostgresOptions = {}): Promise<Servers> {
   await provideServers([POSTGRES, REDIS, RABBIT]);
   const under = (name: string) => ({ dir: dir === undefined ? undefined : join(dir, name) });
   const starting = [
-    startPostgres({ ...under("postgres"), settings }),
+    startPostgres({ ...options, ...under("postgres") }),
     startRedis(under("redis")),
     startRabbit(under("rabbit")),
   ] as const;

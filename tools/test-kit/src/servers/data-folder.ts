@@ -25,9 +25,19 @@ process.once("exit", () => {
   for (const release of held) release();
 });
 
-/** Takes `dir` for this process, or a temporary folder that `release` removes. */
-export async function claimFolder(name: string, dir?: string): Promise<DataFolder> {
-  const path = dir === undefined ? fs.mkdtempSync(join(tmpdir(), `points-${name}-`)) : resolve(dir);
+const SHARED_MEMORY = "/dev/shm";
+const ROOM_BYTES = 2 ** 31;
+
+/** A folder in memory, if this machine has one with room for a server. A container's is often only 64 MiB. */
+export function memoryFolder(): string | undefined {
+  if (!fs.existsSync(SHARED_MEMORY)) return undefined;
+  const { bavail, bsize } = fs.statfsSync(SHARED_MEMORY);
+  return bavail * bsize >= ROOM_BYTES ? SHARED_MEMORY : undefined;
+}
+
+/** Takes `dir` for this process, or a temporary folder under `parent` that `release` removes. */
+export async function claimFolder(name: string, dir?: string, parent = tmpdir()): Promise<DataFolder> {
+  const path = dir === undefined ? fs.mkdtempSync(join(parent, `points-${name}-`)) : resolve(dir);
   fs.mkdirSync(path, { recursive: true });
   fs.chmodSync(path, 0o700);
   const lock = await waitUntil(() => takeLock(path), AbortSignal.timeout(HANDOVER_MS));

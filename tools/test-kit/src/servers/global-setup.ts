@@ -3,6 +3,7 @@ import type { TestProject } from "vitest/node";
 import { createTemplate } from "../template.js";
 import { startServers } from "./all-servers.js";
 import { CHROMIUM } from "./chromium.js";
+import { memoryFolder } from "./data-folder.js";
 import { MARIADB } from "./mariadb.js";
 import { PGBOUNCER } from "./pgbouncer.js";
 import { installAhead } from "./programs.js";
@@ -16,8 +17,12 @@ declare module "vitest" {
 
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   await installAhead([CHROMIUM, PGBOUNCER], [MARIADB]);
-  // Autovacuum would visit each of the hundreds of databases that tests have finished with, once a minute.
-  const { postgres, redis, rabbit, dispose } = await startServers({ settings: { autovacuum: "off" } });
+  const { postgres, redis, rabbit, dispose } = await startServers({
+    // Hundreds of databases, of 300 files each, are made and dropped here. No test crashes this server.
+    parent: memoryFolder(),
+    // None of them lives long enough to gain by a visit.
+    settings: { autovacuum: "off" },
+  });
   await createTemplate(postgres.url).catch((error) => dispose().then(() => Promise.reject(error)));
   const urls: ProvidedContext["servers"] = {
     postgresUrl: postgres.url,

@@ -24,6 +24,8 @@ export const POSTGRES: Program = {
 
 export interface PostgresOptions {
   dir?: string;
+  /** Where its temporary folder is made, when there is no `dir`. */
+  parent?: string;
   /** Offers TLS on the same port, to clients that ask with `sslmode`. */
   tls?: TlsFiles;
   /** As in postgresql.conf. */
@@ -43,6 +45,7 @@ const BASE_BACKUP = ["pg_basebackup", "--write-recovery-conf", "--checkpoint=fas
 /** Its `url` is a superuser's, to the database `points`. */
 export async function startPostgres({
   dir,
+  parent,
   tls,
   settings,
   standbyOf,
@@ -50,7 +53,7 @@ export async function startPostgres({
   const executable = await locateServer(POSTGRES);
   const user = process.getuid?.() === 0 ? unprivilegedAccount() : undefined;
   const port = await reservePort();
-  const folder = await claimFolder("postgres", dir);
+  const folder = await claimFolder("postgres", dir, parent);
   const flags = Object.entries({
     listen_addresses: executable ? LOOPBACK : "*",
     port,
