@@ -2,6 +2,9 @@ import { type FileHandle, mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+/** A spool that is never read stays open until the exit. If the garbage collector closed it, Node would complain. */
+const opened: FileHandle[] = [];
+
 /** Lines of text that wait in a temporary file, and not in memory, until the whole input has been checked. */
 export class Spool {
   private constructor(private readonly file: FileHandle) {}
@@ -11,6 +14,7 @@ export class Spool {
     const file = await open(join(folder, "spool"), "w+");
     // Unlinked while open, so that nothing is left however the command ends.
     await rm(folder, { recursive: true });
+    opened.push(file);
     return new Spool(file);
   }
 
