@@ -5,8 +5,23 @@ import { build } from "esbuild";
 import { licencesOf, onlyWhatIsUsed } from "./bundling.js";
 import { CHECKOUT } from "./run.js";
 
-/** Libraries of many files. None that talks to a server or checks a token: users must be able to update those. */
-const INLINED = ["drizzle-orm", "yaml", "zod", "prom-client", "@opentelemetry/api", "tdigest", "bintrees"];
+/**
+ * Whatever speaks a protocol or checks a token, since users must be able to update it. Then msgpackr, which has a
+ * native part, and pino, which fastify would load a second time.
+ */
+const LEFT_OUT = [
+  "amqplib",
+  "ioredis",
+  "mysql2",
+  "nodemailer",
+  "pg",
+  "redlock",
+  "fastify",
+  "@fastify/static",
+  "jose",
+  "msgpackr",
+  "pino",
+];
 
 const outdir = join(CHECKOUT, "apps/cli/dist");
 await rm(outdir, { recursive: true, force: true });
@@ -21,7 +36,7 @@ const { metafile } = await build({
   target: "node20.19",
   // Inlined CommonJS requires Node's own modules.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-  plugins: [onlyWhatIsUsed((library) => INLINED.includes(library))],
+  plugins: [onlyWhatIsUsed((library) => !LEFT_OUT.includes(library))],
   metafile: true,
 });
 await writeFile(join(outdir, "THIRD-PARTY-LICENSES"), await licencesOf(Object.keys(metafile.inputs)));

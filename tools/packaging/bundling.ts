@@ -1,4 +1,5 @@
 import { readdir, readFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import type { Plugin } from "esbuild";
 import { CHECKOUT } from "./run.js";
@@ -16,7 +17,8 @@ export function onlyWhatIsUsed(isInlined: (library: string) => boolean): Plugin 
         // Which of a library's own files have side effects is for the library to say.
         if (path.startsWith(".") && importer.includes("node_modules")) return undefined;
         const isOurs = path.startsWith(".") || path.startsWith("@points-ledger/");
-        if (!isOurs && !isInlined(packageOf(path))) return { path, external: true, sideEffects: false };
+        if (isBuiltin(path) || !(isOurs || isInlined(packageOf(path))))
+          return { path, external: true, sideEffects: false };
         const found = await bundler.resolve(path, { kind, resolveDir, pluginData: "resolving" });
         return { path: found.path, errors: found.errors, sideEffects: false };
       });
