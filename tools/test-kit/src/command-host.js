@@ -23,7 +23,6 @@ process.on("message", async ({ args, env, input, endMark }) => {
   const stdin = Readable.from(input?.length ? [Buffer.from(input)] : [], { objectMode: false });
   Object.defineProperty(process, "stdin", { value: stdin, configurable: true });
   stdout.removeAllListeners("error");
-  for (const signal of ["SIGINT", "SIGTERM"]) process.removeAllListeners(signal);
 
   await import(`${MAIN}?${++calls}`);
 
