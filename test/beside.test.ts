@@ -1,16 +1,15 @@
 // Runs the recipes of docs/app.md, as that page has them.
 import { execFile } from "node:child_process";
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { add, deduct, times } from "@points-ledger/test-kit/events";
 import { POINTS_BIN } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { schedulerOf } from "@points-ledger/test-kit/roles";
-import { POSTGRES } from "@points-ledger/test-kit/servers/postgres";
-import { locateProgram } from "@points-ledger/test-kit/servers/programs";
+import { postgresClient } from "@points-ledger/test-kit/servers/postgres";
 import { createSite, TOKENS } from "@points-ledger/test-kit/site";
 import { DateTime } from "luxon";
 import pg from "pg";
@@ -111,7 +110,11 @@ test("a nightly load of a warehouse, and a ranking from it", async () => {
   );
   const cwd = await mkdtemp(join(tmpdir(), "points-beside-"));
   onTestFinished(() => rm(cwd, { recursive: true }));
-  const script = `points() { "$NODE" "$POINTS" "$@"; }\n${blocksOf("sh")}`;
+  const script = [
+    'points() { "$NODE" "$POINTS" "$@"; }',
+    `psql() { ${await postgresClient("psql", site.db.url)} "$@"; }`,
+    blocksOf("sh"),
+  ].join("\n");
   const { rows: days } = await db.query(
     "SELECT min(create_time), max(create_time) FROM points_change_record",
   );
@@ -119,7 +122,9 @@ test("a nightly load of a warehouse, and a ranking from it", async () => {
   for (const time of Object.values<Date>(days[0])) {
     const DAY = DateTime.fromJSDate(time, { zone: site.settings().TIME_ZONE }).toISODate();
     const env = {
-      PATH: [dirname(realpathSync(await locateProgram(POSTGRES))), process.env.PATH].join(delimiter),
+      PATH: process.env.PATH,
+      HOME: process.env.HOME,
+      DOCKER_HOST: process.env.DOCKER_HOST,
       NODE: process.execPath,
       POINTS: POINTS_BIN,
       DAY,

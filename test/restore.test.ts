@@ -26,8 +26,7 @@ test("restore a dump, resend and verify, as docs/runbook.md says", async () => {
   await expect.poll(() => site.balance("u")).toBe(1);
   const folder = mkdtempSync(join(tmpdir(), "points-dump-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const dump = join(folder, "points.dump");
-  await postgresProgram("pg_dump", "--format=custom", `--file=${dump}`, site.db.url);
+  await postgresProgram("pg_dump", site.db.url, ["--format=custom", "--file=points.dump"], folder);
 
   await own.send(add("copied in the service's database", "u", 10));
   await insert(add("outbox", "u", 100));
@@ -39,7 +38,7 @@ test("restore a dump, resend and verify, as docs/runbook.md says", async () => {
   await Promise.all(roles.map((role) => role.stop()));
 
   const empty = await createDatabase([]);
-  await postgresProgram("pg_restore", "--exit-on-error", `--dbname=${empty.url}`, dump);
+  await postgresProgram("pg_restore", empty.url, ["--exit-on-error", "points.dump"], folder);
   const restored = await createSite({ ...site.env, DATABASE_URL: empty.url }, empty);
   expect(await restored.balance("u")).toBe(1);
   const resend = () => runPoints(["resend", "--since", since, "--json"], restored.env);

@@ -68,13 +68,16 @@ test.each([
 
 test("in a cluster, locks and the list work through a node that has none of their keys", async () => {
   const busPorts = [await reservePort(), await reservePort()];
-  const urls = await Promise.all(
-    busPorts.map((port) => redisWith("cluster-enabled yes", `cluster-port ${port}`)),
+  const nodes = await Promise.all(
+    busPorts.map((port) =>
+      ownServer(startRedis({ settings: ["cluster-enabled yes", `cluster-port ${port}`] })),
+    ),
   );
+  const urls = nodes.map(({ url }) => url);
   const [empty, full] = urls.map(redisAt);
   await full.config("SET", "requirepass", new URL(urls[0]).password);
   await full.call("CLUSTER", "ADDSLOTSRANGE", 0, 16_383);
-  await empty.call("CLUSTER", "MEET", "127.0.0.1", new URL(urls[1]).port, busPorts[1]);
+  await empty.call("CLUSTER", "MEET", nodes[1].hostForPeers(), nodes[1].port, busPorts[1]);
   for (const node of [empty, full])
     await expect.poll(() => node.cluster("INFO")).toContain("cluster_state:ok");
 

@@ -18,7 +18,7 @@ beforeAll(async () => {
   const folders = await Promise.all([1, 2].map(() => mkdtemp(join(tmpdir(), "points-tls-"))));
   const [own, other] = await Promise.all(folders.map((folder) => makeCertificates(folder)));
   authorities = { own: own.ca, other: other.ca };
-  server = await startMariaDb({ settings: { ssl_cert: own.cert, ssl_key: own.key } });
+  server = await startMariaDb({ tls: own });
   return () => server.dispose().then(() => Promise.all(folders.map((path) => rm(path, { recursive: true }))));
 });
 

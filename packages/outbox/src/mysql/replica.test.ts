@@ -12,9 +12,9 @@ beforeAll(async () => {
   [primary, replica] = await Promise.all(
     [1, 2].map((server_id) => startMariaDb({ settings: { server_id, log_bin: "binlog" } })),
   );
-  const { hostname, port, password } = new URL(primary.url);
+  const { port, password } = new URL(primary.url);
   const source = (word) =>
-    `TO ${word}_HOST = '${hostname}', ${word}_PORT = ${port}, ${word}_USER = 'admin', ${word}_PASSWORD = '${password}', ${word}_DELAY = 2`;
+    `TO ${word}_HOST = '${primary.hostForPeers()}', ${word}_PORT = ${port}, ${word}_USER = 'admin', ${word}_PASSWORD = '${password}', ${word}_DELAY = 2`;
   const admin = await mysql.createConnection(replica.url);
   await admin.query(
     `CHANGE /*M! MASTER ${source("MASTER")} */ /*!80023 REPLICATION SOURCE ${source("SOURCE")}, GET_SOURCE_PUBLIC_KEY = 1 */`,

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { userInfo } from "node:os";
+import { pipeline } from "node:stream/promises";
 import type { DataFolder } from "./data-folder.js";
 import type { Run } from "./lifecycle.js";
 import { launchProcess } from "./process-group.js";
@@ -8,10 +9,10 @@ import { type Account, LOOPBACK } from "./server.js";
 
 /** Where a container sees its data folder. */
 export const MOUNTED_FOLDER = "/points";
+/** Longer than `startServer` waits before it kills. Podman does not take Docker's -1, for no limit. */
+const ENGINE_WAITS_SECONDS = 3_600;
 
 export interface ContainerRun extends Run {
-  /** Where other containers reach it. */
-  address: string;
   exec(command: string[]): Promise<string>;
 }
 
@@ -45,59 +46,78 @@ export function withoutSwitchingUser(...command: string[]): string[] {
   return ["env", ...command];
 }
 
-/** Runs a server in a new container. All that must survive is in the mounted folder. */
+/**
+ * A shell command that runs a client from the image, on the network of the container that has `port`, so that the
+ * server's URL holds there too. Of our files it sees the working folder.
+ */
+export function clientInContainer(image: string, port: string, client: string): string {
+  const network = `container:$(docker ps --quiet --filter name=points-${port}-)`;
+  const files = `--user "$(id -u):$(id -g)" --volume "$PWD:${MOUNTED_FOLDER}" --workdir ${MOUNTED_FOLDER}`;
+  return `docker run --rm --network "${network}" ${files} ${image} ${client}`;
+}
+
+/**
+ * Runs a server in a new container. All that must survive is in the mounted folder.
+ *
+ * Not through `GenericContainer`, which publishes on every interface, loses the output of a server that ends at once,
+ * and under Podman waits in vain for the image's own ports.
+ */
 export async function launchContainer(launch: ContainerLaunch): Promise<ContainerRun> {
   const { image, command, env = {}, folder, ports, user = userInfo() } = launch;
-  // Testcontainers' own reaper listens on every interface. The `reaper` below listens on none.
-  process.env.TESTCONTAINERS_RYUK_DISABLED = "true";
-  const { GenericContainer, getContainerRuntimeClient, Wait } = await import("testcontainers");
+  const { getContainerRuntimeClient, ImageName } = await import("testcontainers");
+  const client = await getContainerRuntimeClient();
+  await client.image.pull(ImageName.fromString(image));
 
-  class LoopbackContainer extends GenericContainer {
-    protected override async beforeContainerCreated(): Promise<void> {
-      this.hostConfig.PortBindings = Object.fromEntries(
-        ports.map((port) => [`${port}/tcp`, [{ HostIp: LOOPBACK, HostPort: String(port) }]]),
-      );
-    }
-  }
-
-  const name = `points-${randomUUID()}`;
+  const name = `points-${ports[0]}-${randomUUID()}`;
+  // Removes the container however this process ends.
   const reaper = await launchProcess({
     command: ["/bin/sh", "-c", "read _ <&3"],
     folder,
     env: process.env,
-    cleanUp: `docker rm --force --volumes ${name}`,
+    cleanUp: `docker rm --force --volumes ${name} >/dev/null`,
   });
-  const started = await new LoopbackContainer(image)
-    .withName(name)
-    .withUser(`${user.uid}:${user.gid}`)
-    .withCommand(command)
-    .withEnvironment(env)
-    .withBindMounts([{ source: folder.path, target: MOUNTED_FOLDER }])
-    .withWorkingDir(MOUNTED_FOLDER)
-    .withExposedPorts(...ports)
-    .withLogConsumer((log) => log.pipe(createWriteStream(folder.logFile, { flags: "a" })))
-    // Any output will do: readiness is probed from outside, as for a process.
-    .withWaitStrategy(Wait.forLogMessage(/./))
-    .start()
-    .catch(async (error: unknown) => {
-      await reaper.askToStop();
-      throw error;
+  const perPort = <T>(value: (port: number) => T) =>
+    Object.fromEntries(ports.map((port) => [`${port}/tcp`, value(port)]));
+  try {
+    const container = await client.container.create({
+      name,
+      Image: image,
+      Cmd: command,
+      Env: Object.entries(env).map(([key, value]) => `${key}=${value}`),
+      User: `${user.uid}:${user.gid}`,
+      WorkingDir: MOUNTED_FOLDER,
+      ExposedPorts: perPort(() => ({})),
+      HostConfig: {
+        Binds: [`${folder.path}:${MOUNTED_FOLDER}`],
+        PortBindings: perPort((port) => [{ HostIp: LOOPBACK, HostPort: String(port) }]),
+      },
     });
-
-  const container = (await getContainerRuntimeClient()).container.getById(started.getId());
-  return {
+    await container.start();
     // The default network is the only one that it is on.
-    address: started.getIpAddress(String(started.getNetworkNames()[0])),
-    ended: container.wait().then(async () => {
-      await container.remove({ v: true });
-      await Promise.all([reaper.ended, reaper.kill()]);
-    }),
-    askToStop: () => container.stop({ t: -1 }),
-    kill: () => container.kill(),
-    async exec(command) {
-      const { exitCode, stdout, output } = await started.exec(command);
-      if (exitCode !== 0) throw new Error(`${command.join(" ")} failed: ${output}`);
-      return stdout;
-    },
-  };
+    const [network] = Object.values((await container.inspect()).NetworkSettings.Networks ?? {});
+    const output = await client.container.logs(container);
+    const logged = pipeline(output, createWriteStream(folder.logFile, { flags: "a" }));
+    return {
+      address: network?.IPAddress,
+      ended: Promise.all([container.wait(), logged]).then(async () => {
+        await container.remove({ v: true });
+        await Promise.all([reaper.ended, reaper.kill()]);
+      }),
+      askToStop: () => container.stop({ t: ENGINE_WAITS_SECONDS }).catch(unlessEnded),
+      kill: () => container.kill().catch(unlessEnded),
+      async exec(command) {
+        const { exitCode, stdout, output } = await client.container.exec(container, command);
+        if (exitCode !== 0) throw new Error(`${command.join(" ")} failed: ${output}`);
+        return stdout;
+      },
+    };
+  } catch (error) {
+    await Promise.all([reaper.ended, reaper.askToStop()]);
+    throw error;
+  }
+}
+
+/** The engine answers "not modified", "not found" or "conflict" if the container has ended by itself meanwhile. */
+function unlessEnded(error: { statusCode: number }): void {
+  if (![304, 404, 409].includes(error.statusCode)) throw error;
 }

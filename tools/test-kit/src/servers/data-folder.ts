@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import type { TlsFiles } from "./server.js";
 import { waitUntil } from "./wait-until.js";
 
 /** How long the servers of an owner that was just killed may take to follow it. */
@@ -56,6 +57,12 @@ export async function claimFolder(name: string, dir?: string, parent = tmpdir())
 
   const password = fs.readFileSync(passwordFile, "utf8").trim();
   return { path, temporary: dir === undefined, password, logFile: join(path, "server.log"), lock, release };
+}
+
+/** As cert.pem and key.pem, since a server in a container sees no folder but its own. */
+export async function copyTlsFiles({ cert, key }: TlsFiles, folder: string): Promise<void> {
+  await fs.promises.copyFile(cert, join(folder, "cert.pem"));
+  await fs.promises.copyFile(key, join(folder, "key.pem"));
 }
 
 /**

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { DataFolder } from "./data-folder.js";
-import type { Server } from "./server.js";
+import { LOOPBACK, type Server } from "./server.js";
 import { waitUntil } from "./wait-until.js";
 
 /** Generous: recovery after a crash may replay a long log on a busy machine. */
@@ -11,6 +11,8 @@ const LOG_LINES_SHOWN = 25;
 
 /** One run of a server, as processes or as a container. */
 export interface Run {
+  /** A container's address, at which other containers reach it. */
+  address?: string;
   /** Resolves when nothing of it is left. */
   ended: Promise<void>;
   askToStop(): Promise<void>;
@@ -85,6 +87,7 @@ export async function startServer({ name, url, port, folder, launch, probe }: Re
   return {
     url,
     port,
+    hostForPeers: () => run?.address ?? LOOPBACK,
     start: inTurn(start),
     stop: inTurn(stop),
     crash: inTurn(crash),

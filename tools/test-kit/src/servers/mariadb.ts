@@ -1,13 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { createConnection } from "mysql2/promise";
-import { launchContainer } from "./container.js";
-import { claimFolder } from "./data-folder.js";
+import { launchContainer, MOUNTED_FOLDER } from "./container.js";
+import { claimFolder, copyTlsFiles } from "./data-folder.js";
 import { startServer } from "./lifecycle.js";
 import { reservePort } from "./ports.js";
 import { launchProcess } from "./process-group.js";
 import { findExecutable, homebrewFolders, locateServer, type Program } from "./programs.js";
-import { LOOPBACK, type Server } from "./server.js";
+import { LOOPBACK, type Server, type TlsFiles } from "./server.js";
 
 /** MySQL does as well, and a machine that has it cannot have MariaDB beside it. `TEST_MYSQLD` names one to use. */
 export const MARIADB: Program = {
@@ -20,6 +20,8 @@ export const MARIADB: Program = {
 };
 
 export interface MariaDbOptions {
+  /** Offers TLS on the same port. */
+  tls?: TlsFiles;
   /** As in the `[mysqld]` section of my.cnf. */
   settings?: Record<string, string | number>;
 }
@@ -42,10 +44,11 @@ exec "$1" --defaults-file="$PWD/my.cnf" --datadir="$PWD/data" --init-file="$PWD/
 `;
 
 /** Its `url` is an administrator's, to the database `points`. */
-export async function startMariaDb({ settings }: MariaDbOptions = {}): Promise<Server> {
+export async function startMariaDb({ tls, settings }: MariaDbOptions = {}): Promise<Server> {
   const executable = await locateServer(MARIADB);
   const port = await reservePort();
   const folder = await claimFolder("mariadb");
+  const home = executable ? folder.path : MOUNTED_FOLDER;
   const config = Object.entries({
     bind_address: executable ? LOOPBACK : "0.0.0.0",
     port,
@@ -57,6 +60,7 @@ export async function startMariaDb({ settings }: MariaDbOptions = {}): Promise<S
     secure_file_priv: ".",
     // It refuses to run as root unless told to.
     ...(process.getuid?.() === 0 && { user: "root" }),
+    ...(tls && { ssl_cert: `${home}/cert.pem`, ssl_key: `${home}/key.pem` }),
     ...settings,
   }).map(([name, value]) => `${name} = ${value}`);
   const init = [
@@ -68,6 +72,7 @@ export async function startMariaDb({ settings }: MariaDbOptions = {}): Promise<S
   async function launch() {
     await writeFile(join(folder.path, "my.cnf"), ["[mysqld]", ...config, ""].join("\n"));
     await writeFile(join(folder.path, "init.sql"), init.join("\n"));
+    if (tls) await copyTlsFiles(tls, folder.path);
     const command = ["/bin/sh", "-c", START, "sh", executable ?? "mariadbd"];
     if (!executable) return launchContainer({ image: "mariadb:11.4", command, folder, ports: [port] });
     return launchProcess({ command, folder, env: { PATH: `${dirname(executable)}:${process.env.PATH}` } });

@@ -28,10 +28,15 @@ export async function startPostgresRelay(
   // Only a server that began as a standby makes itself a copy again when its data is gone. So both begin so.
   const founder = await startPostgres({ settings });
   let primary = founder;
-  const standbyOf = { ...founder, urlForStandby: () => primary.urlForStandby() };
-  const hosts: (typeof founder)[] = [];
+  const standbyOf = {
+    get url() {
+      return primary.url;
+    },
+    hostForPeers: () => primary.hostForPeers(),
+  };
+  const hosts: Server[] = [];
   const dirOf = (index: number): string => join(dir, `host-${index + 1}`);
-  const other = () => hosts.find((host) => host !== primary) as typeof founder;
+  const other = () => hosts.find((host) => host !== primary) as Server;
 
   async function dispose(): Promise<void> {
     await Promise.all([founder, ...hosts].map((host) => host.crash().then(host.dispose)));
@@ -54,7 +59,7 @@ export async function startPostgresRelay(
     throw error;
   }
   return {
-    hosts: hosts as Server[] as [Server, Server],
+    hosts: hosts as [Server, Server],
     get primary() {
       return primary;
     },

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { chown, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { launchContainer, MOUNTED_FOLDER } from "./container.js";
+import { clientInContainer, launchContainer, MOUNTED_FOLDER } from "./container.js";
 import { claimFolder, type DataFolder } from "./data-folder.js";
 import { type Run, startServer } from "./lifecycle.js";
 import { reservePort } from "./ports.js";
@@ -31,14 +31,10 @@ export interface PostgresOptions {
   /** As in postgresql.conf. */
   settings?: Record<string, string | number | boolean>;
   /** Starts as a copy of that server, and follows it. See `startPostgresPair`. */
-  standbyOf?: PostgresServer;
+  standbyOf?: Pick<Server, "url" | "hostForPeers">;
 }
 
-export interface PostgresServer extends Server {
-  /** Its `url` as a standby must spell it: in a container, loopback is the standby's own. */
-  urlForStandby(): string;
-}
-
+const IMAGE = "postgres:17";
 const INITDB = ["--username=postgres", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"];
 const BASE_BACKUP = ["pg_basebackup", "--write-recovery-conf", "--checkpoint=fast", "--no-sync"];
 
@@ -49,7 +45,7 @@ export async function startPostgres({
   tls,
   settings,
   standbyOf,
-}: PostgresOptions = {}): Promise<PostgresServer> {
+}: PostgresOptions = {}): Promise<Server> {
   const executable = await locateServer(POSTGRES);
   const user = process.getuid?.() === 0 ? unprivilegedAccount() : undefined;
   const port = await reservePort();
@@ -64,22 +60,24 @@ export async function startPostgres({
     ...settings,
   }).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
 
-  let address = LOOPBACK;
-
   async function launch(): Promise<Run> {
     await handOver(folder, tls, user);
-    const primaryUrl = standbyOf?.urlForStandby();
+    const primaryUrl = standbyOf?.url.replace(`@${LOOPBACK}`, `@${standbyOf.hostForPeers()}`);
     if (executable) return launchInstalled(realpathSync(executable), flags, folder, user, primaryUrl);
-    const run = await launchImage(port, flags, folder, user, primaryUrl);
-    address = run.address;
-    return run;
+    return launchImage(port, flags, folder, user, primaryUrl);
   }
 
   const password = standbyOf ? new URL(standbyOf.url).password : folder.password;
   const url = `postgres://postgres:${password}@${LOOPBACK}:${port}/points`;
   const probe = () => ensureDatabase(port, password);
-  const server = await startServer({ name: POSTGRES.name, url, port, folder, launch, probe });
-  return { ...server, urlForStandby: () => url.replace(`@${LOOPBACK}`, `@${address}`) };
+  return startServer({ name: POSTGRES.name, url, port, folder, launch, probe });
+}
+
+/** The shell command for a program such as `pg_dump`, which must be as new as the server at `url`. */
+export async function postgresClient(name: string, url: string): Promise<string> {
+  const executable = await locateServer(POSTGRES);
+  if (!executable) return clientInContainer(IMAGE, new URL(url).port, name);
+  return `"${join(dirname(realpathSync(executable)), name)}"`;
 }
 
 /** PostgreSQL refuses to run as root. */
@@ -157,7 +155,7 @@ async function launchImage(
     POSTGRES_INITDB_ARGS: INITDB.join(" "),
     ...(primaryUrl && { PRIMARY_URL: primaryUrl }),
   };
-  return launchContainer({ image: "postgres:17", command, env, folder, ports: [port], user });
+  return launchContainer({ image: IMAGE, command, env, folder, ports: [port], user });
 }
 
 async function ensureDatabase(port: number, password: string): Promise<void> {

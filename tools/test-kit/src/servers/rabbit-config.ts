@@ -1,5 +1,6 @@
-import { copyFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { copyTlsFiles } from "./data-folder.js";
 import type { TlsFiles } from "./server.js";
 
 /** The share of the machine's memory above which the broker blocks publishers. */
@@ -24,8 +25,7 @@ export async function writeRabbitConfig(folder: string, config: RabbitConfig): P
     ...peers.map((peer, index) => `cluster_formation.classic_config.nodes.${index + 1} = ${peer}`),
   ];
   if (tls) {
-    await copyFile(tls.cert, join(folder, "cert.pem"));
-    await copyFile(tls.key, join(folder, "key.pem"));
+    await copyTlsFiles(tls, folder);
     lines.push(
       `listeners.ssl.1 = ${address}:${tls.port}`,
       // Relative to the data folder: RabbitMQ cannot parse every path that a folder may have.

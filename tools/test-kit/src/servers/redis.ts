@@ -1,8 +1,8 @@
-import { copyFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { launchContainer, withoutSwitchingUser } from "./container.js";
-import { claimFolder } from "./data-folder.js";
+import { claimFolder, copyTlsFiles } from "./data-folder.js";
 import { startServer } from "./lifecycle.js";
 import { reservePort } from "./ports.js";
 import { launchProcess } from "./process-group.js";
@@ -58,10 +58,7 @@ export async function startRedis({
   async function launch() {
     // In a file, because every user can read a command line.
     await writeFile(join(folder.path, "redis.conf"), config.join("\n"));
-    if (tls) {
-      await copyFile(tls.cert, join(folder.path, "cert.pem"));
-      await copyFile(tls.key, join(folder.path, "key.pem"));
-    }
+    if (tls) await copyTlsFiles(tls, folder.path);
     if (executable) return launchProcess({ command: [executable, "redis.conf"], folder });
     const command = withoutSwitchingUser("redis-server", "redis.conf");
     return launchContainer({ image: "redis:7", command, folder, ports: tlsPort ? [port, tlsPort] : [port] });

@@ -3,6 +3,8 @@ export const LOOPBACK = "127.0.0.1";
 export interface Server {
   url: string;
   port: number;
+  /** Where another server of its kind reaches it: in a container, loopback is that other server's own. */
+  hostForPeers(): string;
   /** Starts it again, on the same port and data, and resolves when it is ready. */
   start(): Promise<void>;
   /** Shuts it down gracefully. */
