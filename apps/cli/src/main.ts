@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { describeError, UsageError } from "@points-ledger/runtime";
 import { Command, CommanderError } from "commander";
 import { addErase } from "./commands/erase.js";
@@ -51,6 +52,13 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   console.error(`points: the output is not whole: ${describeError(error)}`);
   process.exit(1);
 });
+
+// Process 1 of a container is not ended by a signal that it does not handle. The roles add handlers of their own.
+for (const signal of process.pid === 1 ? (["SIGTERM", "SIGINT"] as const) : []) {
+  process.on(signal, () => {
+    if (process.listenerCount(signal) === 1) process.exit(128 + constants.signals[signal]);
+  });
+}
 
 try {
   await program.parseAsync();
