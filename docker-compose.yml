@@ -33,7 +33,8 @@ x-role: &role
     rabbitmq: { condition: service_healthy }
     redis: { condition: service_healthy }
   healthcheck:
-    test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
+    # Through the shell, since Podman splits the arguments of a CMD at their spaces.
+    test: node -e "fetch('http://127.0.0.1:9464/readyz').then((r) => process.exit(Number(!r.ok)))"
     interval: 10s
     timeout: 5s
     start_period: 30s
@@ -62,7 +63,8 @@ services:
     command: [api]
     environment:
       <<: *settings
-      API_TOKENS: ${API_TOKENS:?set it in .env, as name:role:secret}
+      # With single sign-on it may be empty. Without either, the API says so and exits.
+      API_TOKENS: "${API_TOKENS:-}"
     ports: ["127.0.0.1:8080:8080"]
 
   postgres:

@@ -69,7 +69,11 @@ test("Compose checks every service's health, listens on loopback only and has no
   );
   expect(new Set(addresses)).toEqual(new Set(["127.0.0.1"]));
   expect(parseEnv(read(".env.example"))).toEqual({ SERVER_PASSWORD: "", API_TOKENS: "" });
-  for (const name of Object.keys(SECRETS)) expect(read("docker-compose.yml")).toContain(`\${${name}:?`);
+});
+
+test("Compose demands the servers' password, and no static token, which single sign-on does without", () => {
+  expect(read("docker-compose.yml").match(/\w+(?=:\?)/g)).toEqual(["SERVER_PASSWORD"]);
+  expect(composed({ SERVER_PASSWORD: "password" }).api?.environment?.API_TOKENS).toBe("");
 });
 
 test("Compose gives every role the settings in .env, but keeps its own servers and ports", () => {
