@@ -13,7 +13,7 @@ export interface Grant {
 }
 
 /** What each role is given. A new type of event is open to `write` and `operate`, and to no other until it is listed. */
-export const GRANTS: Record<TokenRole, Grant> = {
+const GRANTS: Record<TokenRole, Grant> = {
   read: { may: ["read"], eventTypes: [] },
   earn: { may: ["read", "postEvents"], eventTypes: [...EARNING_TYPES, "REFUND"] },
   spend: { may: ["read", "postEvents"], eventTypes: ["DEDUCT", "HOLD", "CAPTURE", "RELEASE", "REFUND"] },

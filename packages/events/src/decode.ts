@@ -71,7 +71,8 @@ export function createDecoder({ TYPE_CODES: codes, TIME_ZONE: zone }: Dialect): 
   };
 }
 
-function readableFields(bytes: Uint8Array): JsonObject {
+/** None, if the message is no JSON object. */
+export function readableFields(bytes: Uint8Array): JsonObject {
   try {
     return tidy(readObject(bytes));
   } catch (error) {

@@ -8,7 +8,7 @@ import {
   type PointEvent,
   sameMeaning,
 } from "@points-ledger/events";
-import { epochMs, type Sql } from "@points-ledger/postgres";
+import { epochMs, pagesOf, type Sql } from "@points-ledger/postgres";
 import type { Found } from "./whereabouts.js";
 
 export const STANDINGS = ["applied", "scheduled", "failed", "different", "missing"] as const;
@@ -57,26 +57,19 @@ export interface Earn {
   time: number;
 }
 
-const EARNS_PAGE = 5_000;
-
 /**
  * The earns that happened from one time until just before another. `tx` must be a transaction.
  * An entry is written after its event, give or take a wrong clock, and it is that time which has an index.
  */
 export async function* earnsBetween(tx: Sql, from: number, until: number): AsyncGenerator<Earn[]> {
   await tx.query("SET LOCAL enable_seqscan = on; SET LOCAL enable_bitmapscan = on");
-  await tx.query(
-    `DECLARE earns NO SCROLL CURSOR FOR
-     SELECT req_id AS "reqId", type, user_id AS "userId", order_no AS "orderNo", point + coalesce(pending, 0) AS point,
+  yield* pagesOf<Earn>(
+    tx,
+    `SELECT req_id AS "reqId", type, user_id AS "userId", order_no AS "orderNo", point + coalesce(pending, 0) AS point,
             ${epochMs("event_time")} AS time
      FROM points_change_record WHERE type = ANY($1) AND event_time >= $2 AND event_time < $3
        AND create_time >= $2::timestamptz - interval '1 day'
        AND NOT coalesce(detail ?| '{imported,erased}', false) ORDER BY event_time`,
     [EARNING_TYPES, new Date(from), new Date(until)],
   );
-  for (;;) {
-    const page = await tx.query<Earn>(`FETCH ${EARNS_PAGE} FROM earns`);
-    if (page.length === 0) return;
-    yield page;
-  }
 }

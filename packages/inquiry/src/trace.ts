@@ -26,9 +26,6 @@ import { unwrittenItems } from "./support/unwritten.js";
 import { explained, type TimelineItem } from "./timeline.js";
 import { outboxItems, type UnreadOutbox, unlabelledItems } from "./unlabelled.js";
 
-export type { StoredRecord } from "./stored-record.js";
-export type { TimelineItem };
-
 const MOST_USERS = 5;
 
 export interface Trace {

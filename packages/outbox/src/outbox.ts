@@ -9,7 +9,6 @@ export const MOST_CONTENT_BYTES = 1024 * 1024;
 export const MOST_COUNTED = 50_000;
 /** Of the rows that mention one key. */
 export const MOST_FOUND = 200;
-export const KEEP_DAYS = 7;
 /** Most of an event's wait when nothing else is going on. */
 export const POLL_MS = 10;
 /** Between two rounds of whatever else is asked of a quiet outbox, so that with the polls it stays under 5 statements a second. */

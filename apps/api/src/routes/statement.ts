@@ -1,4 +1,4 @@
-import { STATEMENT_CURSOR, Statements } from "@points-ledger/inquiry";
+import { STATEMENT_CURSOR, statementOf } from "@points-ledger/inquiry";
 import type { Language } from "@points-ledger/words";
 import type { FastifyRequest } from "fastify";
 import Negotiator from "negotiator";
@@ -56,8 +56,6 @@ const statement = z
   .meta({ id: "Statement", description: "One page of a month" });
 
 export const statementRoutes: Routes = async (app, { parts: { db, clock, settings } }) => {
-  const statements = new Statements(db, clock, settings.TIME_ZONE);
-
   app.get(
     "/users/:id/statement",
     {
@@ -73,7 +71,7 @@ export const statementRoutes: Routes = async (app, { parts: { db, clock, setting
     (request, reply) => {
       const language = languageOf(request);
       reply.headers({ "content-language": language, vary: "Accept-Language" });
-      return statements.of(request.params.id, { ...request.query, language });
+      return statementOf(db, request.params.id, { ...request.query, language }, clock(), settings.TIME_ZONE);
     },
   );
 };

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { describeError } from "@points-ledger/runtime";
 import { DELIVERY_TIMEOUT_MS } from "./channel.js";
 import { clip, oneLine } from "./user-text.js";
 import { MAX_ERROR_CHARACTERS } from "./wording.js";
@@ -16,17 +17,10 @@ export function deliveryError(failure: unknown, secrets: string[], deadline?: Ab
     .filter(Boolean)
     // Longest first, or a secret inside another would leave the rest of that one showing.
     .sort((a, b) => b.length - a.length);
-  const scrubbed = spellings.reduce((text, secret) => text.replaceAll(secret, "***"), describe(failure));
+  const scrubbed = spellings.reduce((text, secret) => text.replaceAll(secret, "***"), describeError(failure));
   return new Error(oneLine(clip(scrubbed, MAX_ERROR_CHARACTERS)));
 }
 
 function inJson(text: string): string {
   return JSON.stringify(text).slice(1, -1);
-}
-
-function describe(failure: unknown): string {
-  if (failure instanceof AggregateError) return failure.errors.map(describe).join("; ");
-  if (!(failure instanceof Error)) return String(failure);
-  // `fetch` says only "fetch failed"; what happened is in the cause.
-  return failure.cause ? `${failure.message}: ${describe(failure.cause)}` : failure.message;
 }

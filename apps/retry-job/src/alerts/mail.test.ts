@@ -4,6 +4,7 @@ import { type AddressInfo, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
+import { readSettings } from "@points-ledger/runtime";
 import { makeCertificates } from "@points-ledger/test-kit/servers/certificates";
 import { type MailSink, startMailSink } from "@points-ledger/test-kit/servers/mail-sink";
 import { SMTPServer, type SMTPServerOptions } from "smtp-server";
@@ -177,7 +178,9 @@ describe("with a password", () => {
   test("keeps it out of errors, even when the server quotes it", async () => {
     const { url } = await startGuardedServer();
     await expectRefused(url.replace("p%40", "wr%40") + ANY_CERTIFICATE, /refuses the login.*535 \*{3} \*{3}/);
-    expect(() => deliver({ smtpUrl: "smtp://ops:p/ss-word@" })).toThrow(/^The mail server's address is not/);
+    expect(() => readSettings({ SMTP_URL: "smtp://ops:p/ss-word@" }, ["SMTP_URL"])).toThrow(
+      /^SMTP_URL must be a URL(?!.*ss-word)/,
+    );
   });
 
   test("a server that is down, or cannot check logins just now, passes the check", async () => {

@@ -20,10 +20,6 @@ export interface MailOptions {
 }
 
 export function mailChannel({ smtpUrl, from, to }: MailOptions): Channel {
-  // A parser's own error would quote the URL, and the password in it.
-  if (!/^smtps?:\/\//i.test(smtpUrl) || !URL.canParse(smtpUrl)) {
-    throw new Error("The mail server's address is not an smtp:// or smtps:// URL");
-  }
   const secrets = passwordSpellings(smtpUrl);
   const transport = createTransport({
     url: smtpUrl,

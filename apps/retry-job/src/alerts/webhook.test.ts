@@ -4,11 +4,12 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from "nod
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { inspect } from "node:util";
+import { readSettings } from "@points-ledger/runtime";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { digestOf, KNOWN_REASONS } from "../testing/example-digests.js";
 import { DELIVERY_TIMEOUT_MS } from "./channel.js";
-import { WEBHOOK_KINDS, type WebhookKind, webhookChannel } from "./webhook.js";
-import { chatServiceAt } from "./webhook-services.js";
+import { webhookChannel } from "./webhook.js";
+import { chatServiceAt, WEBHOOK_KINDS, type WebhookKind } from "./webhook-services.js";
 
 const SECRET = "SEC-signing-secret";
 const TOKEN = "robot-token-1234";
@@ -237,8 +238,8 @@ describe("no secret reaches an error", () => {
   });
 
   test("when the URL is malformed", () => {
-    expect(() => webhookChannel({ url: `https://[${TOKEN}`, kind: "json" })).toThrow(
-      /^The webhook's address is not/,
+    expect(() => readSettings({ ALERT_WEBHOOK_URL: `https://[${TOKEN}` }, ["ALERT_WEBHOOK_URL"])).toThrow(
+      new RegExp(`^ALERT_WEBHOOK_URL must be a URL(?!.*${TOKEN})`),
     );
   });
 });

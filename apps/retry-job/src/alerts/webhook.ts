@@ -4,8 +4,6 @@ import { type Channel, DELIVERY_TIMEOUT_MS } from "./channel.js";
 import { deliveryError } from "./delivery-error.js";
 import { WEBHOOK_SERVICES, type WebhookKind, type WebhookRequest } from "./webhook-services.js";
 
-export { WEBHOOK_KINDS, type WebhookKind } from "./webhook-services.js";
-
 /** The services answer in a few hundred bytes; a wrong URL may answer with anything. */
 const MAX_REPLY_BYTES = 64 * 1024;
 /** Shorter parts of a path are words such as "send" and "webhook", which errors need. */
@@ -20,10 +18,6 @@ export interface WebhookOptions {
 }
 
 export function webhookChannel({ url, kind, secret, clock = Date.now }: WebhookOptions): Channel {
-  // A parser's own error would quote the URL, and the token in it.
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new Error("The webhook's address is not an http:// or https:// URL");
-  }
   const service = WEBHOOK_SERVICES[kind];
   const secrets = [secret ?? "", ...secretsIn(new URL(url))];
 

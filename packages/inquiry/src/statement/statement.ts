@@ -1,6 +1,5 @@
 import { openHolds, rulesCacheOf } from "@points-ledger/ledger";
 import type { Database } from "@points-ledger/postgres";
-import type { Clock } from "@points-ledger/runtime";
 import type { Language } from "@points-ledger/words";
 import { DateTime } from "luxon";
 import { describeLine, judgementOf, type StatementLine } from "./describe.js";
@@ -28,39 +27,32 @@ export interface Statement {
 }
 
 /** The app's "my points" screen. */
-export class Statements {
-  constructor(
-    private readonly db: Database,
-    private readonly clock: Clock,
-    private readonly zone: string,
-  ) {}
-
-  async of(
-    userId: string,
-    { month, direction, before, limit, language }: StatementQuery,
-  ): Promise<Statement> {
-    const { zone } = this;
-    const now = this.clock();
-    const start = (month ? DateTime.fromISO(month, { zone }) : DateTime.fromMillis(now, { zone })).startOf(
-      "month",
-    );
-    const [from, to] = [start.toMillis(), start.plus({ months: 1 }).startOf("month").toMillis()];
-    const holds = await openHolds(this.db, userId, now);
-    const { earned, spent, lines } = await this.db.transaction(
-      (tx) => readPage(tx, { userId, from, to, direction, before: placeOf(before), limit: limit + 1, holds }),
-      { readsFirst: true },
-    );
-    const shown = lines.slice(0, limit);
-    const versions = new Set(shown.flatMap((line) => judgementOf(line).rulesVersion ?? []));
-    const rulesByVersion = new Map(await rulesCacheOf(this.db).versions(this.db, [...versions]));
-    const last = lines.length > limit ? shown.at(-1) : undefined;
-    return {
-      earned,
-      spent,
-      lines: shown.map((line) => describeLine(line, { language, now, rulesByVersion })),
-      next: last ? `${last.time}-${last.seq}` : null,
-    };
-  }
+export async function statementOf(
+  db: Database,
+  userId: string,
+  { month, direction, before, limit, language }: StatementQuery,
+  now: number,
+  zone: string,
+): Promise<Statement> {
+  const start = (month ? DateTime.fromISO(month, { zone }) : DateTime.fromMillis(now, { zone })).startOf(
+    "month",
+  );
+  const [from, to] = [start.toMillis(), start.plus({ months: 1 }).startOf("month").toMillis()];
+  const holds = await openHolds(db, userId, now);
+  const { earned, spent, lines } = await db.transaction(
+    (tx) => readPage(tx, { userId, from, to, direction, before: placeOf(before), limit: limit + 1, holds }),
+    { readsFirst: true },
+  );
+  const shown = lines.slice(0, limit);
+  const versions = new Set(shown.flatMap((line) => judgementOf(line).rulesVersion ?? []));
+  const rulesByVersion = new Map(await rulesCacheOf(db).versions(db, [...versions]));
+  const last = lines.length > limit ? shown.at(-1) : undefined;
+  return {
+    earned,
+    spent,
+    lines: shown.map((line) => describeLine(line, { language, now, rulesByVersion })),
+    next: last ? `${last.time}-${last.seq}` : null,
+  };
 }
 
 function placeOf(cursor = ""): Place | undefined {

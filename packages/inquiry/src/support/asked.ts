@@ -1,4 +1,4 @@
-import { InvalidEventError, isNested, type JsonObject, readObject } from "@points-ledger/events";
+import { isNested, readableFields } from "@points-ledger/events";
 
 export interface Asked {
   /** The event's own fields, such as `point`, `amount` and `payMethod`. */
@@ -13,22 +13,9 @@ const LONGEST_SHOWN = 200;
 
 /** What a stored message asks for, as it is written there. It need not be valid. */
 export function askedIn(message: string | Buffer | null): Asked {
-  const fields = fieldsOf(Buffer.from(message ?? "{}"));
+  const fields = readableFields(Buffer.from(message ?? "{}"));
   const textOf = (name: string): string =>
-    isNested(fields[name])
-      ? ""
-      : String(fields[name] ?? "")
-          .trim()
-          .slice(0, LONGEST_SHOWN);
+    isNested(fields[name]) ? "" : String(fields[name] ?? "").slice(0, LONGEST_SHOWN);
   const terms = SHOWN.filter(textOf).map((name) => [name, textOf(name)]);
   return { terms: Object.fromEntries(terms), note: textOf("note") || null };
-}
-
-function fieldsOf(bytes: Buffer): JsonObject {
-  try {
-    return readObject(bytes);
-  } catch (error) {
-    if (error instanceof InvalidEventError) return {};
-    throw error;
-  }
 }

@@ -1,10 +1,9 @@
 import { MAX_MESSAGE_BYTES } from "@points-ledger/events";
-import { Status, spellingsOf } from "@points-ledger/retry";
+import { KEEP_SENT_MS, Status, spellingsOf } from "@points-ledger/retry";
 import { UsageError } from "@points-ledger/runtime";
 import mysql from "mysql2";
 import type { MySqlAddress } from "../address.js";
 import {
-  KEEP_DAYS,
   MOST_CONTENT_BYTES,
   MOST_COUNTED,
   MOST_FOUND,
@@ -29,7 +28,7 @@ const IS_PENDING = `(${PENDING.join(" OR ")})`;
 const SENT = `status = '${Status.sent}'`;
 /** In the session's time zone, if the column is a DATETIME. NULL for a zero date too. */
 const WRITTEN_MS = "ROUND(NULLIF(UNIX_TIMESTAMP(create_time), 0) * 1000)";
-const EXPIRED = `create_time < NOW() - INTERVAL ${KEEP_DAYS} DAY`;
+const EXPIRED = `create_time < NOW() - INTERVAL ${KEEP_SENT_MS / 86_400_000} DAY`;
 // Left to choose, the optimizer reads a small table whole. A write then waits for every open transaction's row.
 const BY_ID = "retry_message FORCE INDEX (PRIMARY)";
 

@@ -1,2 +1,0 @@
-export type { StatementLine } from "./describe.js";
-export * from "./statement.js";
