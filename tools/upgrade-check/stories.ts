@@ -3,7 +3,7 @@
 interface Story {
   /** Sent while 0.2 gives up on a failure at once, so that it is exhausted. */
   early?: object[];
-  /** Sent while 0.2 has no scheduler, and the usual retries. */
+  /** Sent while 0.2 has no scheduler, and goes on retrying. */
   late?: object[];
   /** Sent once 0.3 runs. */
   after?: object[];

@@ -29,6 +29,9 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
     LOG_LEVEL: "info",
     AMQP_TIMER_EXCHANGE: `${name}.timers`,
     AMQP_CHANGES_EXCHANGE: `${name}.changes`,
+    // So that a spend which waits for its points is tried again soon, however long the upgrade takes.
+    RETRY_DELAYS: "10s",
+    RETRY_LIMIT: "100",
     TYPE_CODES: "ADD:1,DEDUCT:2",
     REDIS_QUEUE_URL: servers.redis.url,
     REDIS_QUEUE_KEY: `{${name}}:queue`,
@@ -89,7 +92,7 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
   await old.call(["verify"]);
   // So that the consumer has events in hand when it is stopped.
   await locker.query("BEGIN; SELECT FROM point_account WHERE user_id = 'running-twice' FOR UPDATE");
-  await roles[0].logged("another transaction holds a lock");
+  await exists("role_heartbeat WHERE role = 'consumer' AND report @@ '$.held.count > 50'");
   await Promise.all(roles.map((role) => role.stop()));
   await locker.query("COMMIT");
   await exists("retry_message WHERE status = 0 AND user_id = 'running-stored'");
