@@ -1,5 +1,6 @@
--- Every batch begins with this table, so those under way end first, and none deadlocks with what follows.
-LOCK TABLE "point_account";
+-- All at once, so that a deadlock with a role that was left running comes before the long work. Every batch begins with the first.
+LOCK TABLE "point_account", "points_change_record", "point_rules", "point_expiry_notice", "point_feed", "point_lot", "point_take_back",
+	"point_tally", "point_withheld", "point_statement", "point_statement_line", "point_statement_total";
 --> statement-breakpoint
 -- A state is compact already, and is rewritten by every event. Compressing it, or moving it out of its row, only costs.
 ALTER TABLE "point_account" SET (toast_tuple_target = 8160);

@@ -97,6 +97,23 @@ test("`points migrate` changes no entry, and 0.2 can then neither start nor writ
   expect(await db.query("SELECT marks FROM point_account").catch(sqlState)).toBe("42703");
 });
 
+test("an upgrade that deadlocks with a role which was left running tries again", async () => {
+  const db = await restoreRelease("0.2");
+  // Time for the role to close the circle before the migration looks for one.
+  await db.query(`ALTER DATABASE "${new URL(db.url).pathname.slice(1)}" SET deadlock_timeout = '3s'`);
+  let upgraded: ReturnType<typeof callPoints> | undefined;
+  await db.transaction(async (role) => {
+    await role.query(`SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0;
+      SET LOCAL deadlock_timeout = '1min'; SELECT FROM point_lot`);
+    upgraded = callPoints(["migrate"], { DATABASE_URL: db.url });
+    await expect
+      .poll(() => role.query("SELECT FROM pg_locks WHERE relation = 'point_lot'::regclass AND NOT granted"))
+      .toHaveLength(1);
+    await role.query("SELECT FROM point_account");
+  });
+  expect(await upgraded).toMatchObject({ code: 0 });
+});
+
 test("an upgrade that cannot keep an account as it is changes nothing, and says whose it is", async () => {
   const db = await restoreRelease("0.2");
   await expect(migrate(db, MIGRATIONS_DIR, ["ledger"])).rejects.toHaveProperty(

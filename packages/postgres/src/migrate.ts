@@ -14,6 +14,9 @@ const LOCK_POLL_MS = 100;
 /** A statement that is only this comment stands for work that SQL cannot do. */
 const STEP_IN_CODE = /^\s*-- in code: (.+?)\s*$/;
 const UNDEFINED_TABLE = "42P01";
+const DEADLOCK = "40P01";
+/** A role that was left running takes its locks in another order, and PostgreSQL may end either side. */
+const MOST_TRIES = 20;
 
 /**
  * Applies what is missing, all or nothing, and returns the number of steps. drizzle's own migrator takes no lock,
@@ -21,13 +24,13 @@ const UNDEFINED_TABLE = "42P01";
  *
  * A new database needs none of `stepsInCode`. For any other, the migration's next statement fails without its step.
  */
-export function migrate(
+export async function migrate(
   db: Database,
   folder: string,
   sets: TableSet[],
   stepsInCode: Record<string, (tx: Sql) => Promise<void>> = {},
 ): Promise<number> {
-  return db.transaction(async (tx) => {
+  async function apply(tx: Sql): Promise<number> {
     const [server] = await tx.query<{ server_encoding: string }>("SHOW server_encoding");
     if (server?.server_encoding !== "UTF8") {
       throw new Error(`the database's encoding is ${server?.server_encoding}, and events need UTF8`);
@@ -46,7 +49,15 @@ export function migrate(
       await tx.query("INSERT INTO point_migration (table_set, step) VALUES ($1, $2)", [set + SUFFIX, step]);
     }
     return missing.length;
-  });
+  }
+
+  for (let tries = 1; ; tries++) {
+    try {
+      return await db.transaction(apply);
+    } catch (error) {
+      if (sqlState(error) !== DEADLOCK || tries === MOST_TRIES) throw error;
+    }
+  }
 }
 
 export async function assertMigrated(db: Database, folder: string, sets: TableSet[]): Promise<void> {
