@@ -104,12 +104,11 @@ export async function upgrade(servers: Servers, releases: Releases, careless: bo
   const forgotten = careless ? await old.start("run") : undefined;
 
   console.log("Steps 4 to 6: migrating, and starting 0.3");
-  const fencedOff = forgotten?.logged("holding events");
   await current.call(["migrate"]);
   await current.call(["settings", "set", "TIME_ZONE", "Asia/Shanghai"]);
   if (careless) {
     const entries = await count("points_change_record");
-    assert.match(String((await fencedOff)?.error), /does not exist/);
+    await exists("role_heartbeat WHERE role = 'consumer' AND report #>> '{held,why}' ~ 'does not exist'");
     for (const role of ["consumer", "retry-job"])
       await assert.rejects(old.start(role), /ended with 1 .*not been migrated to this version/);
     await assert.rejects(old.call(["migrate"]), /already exists/);
