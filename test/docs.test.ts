@@ -63,6 +63,8 @@ test("the reference has every command, and the manual uses no option that a comm
   async function commandsUnder(path) {
     const [usage, subcommands] = (await callPoints([...path, "--help"], {})).stdout.split("\nCommands:\n");
     const options = [...usage.matchAll(/^ {2}(--[\w-]+)/gm)].map(([, option]) => option);
+    // The manual leaves the options to `--help`, so each must be explained there.
+    expect(usage.match(/^ {2}--[\w-]+( [<[].*?[>\]])? *$(?!\n {3})/gm)).toBeNull();
     const own = [[path.join(" "), options]];
     if (!subcommands) return own;
     const names = [...subcommands.matchAll(/^ {2}(?!help)([\w-]+)/gm)].map(([, name]) => name);
@@ -81,6 +83,13 @@ test("the reference has every command, and the manual uses no option that a comm
   );
   expect(used).toContainEqual(["reconcile", "--ignore"]);
   expect(used.filter(([command, option]) => !commands.get(command).includes(option))).toEqual([]);
+
+  // These pages name the options of other programs, and `--raw` is mysql's.
+  const aboutPoints = pages.filter((page) => !/CHANGELOG|drill|performance|tested/.test(page)).map(read);
+  const alone = aboutPoints.join("\n").match(/(?<=`)--[\w-]+/g);
+  const known = ["--help", "--raw", ...[...commands.values()].flat()];
+  expect(alone).toContain("--based-on");
+  expect(alone.filter((option) => !known.includes(option))).toEqual([]);
 });
 
 test("the rules in the manual and the example are valid", () => {
@@ -138,6 +147,18 @@ test("the package has every file that its README links to", () => {
 
 test("the example settings name every role of a token", () => {
   expect(/The roles are (.*)\./.exec(read(".env.example"))[1].split(/, | and /)).toEqual(TOKEN_ROLES);
+});
+
+test.each([
+  ".env.example",
+  "docker-compose.yml",
+  "deploy/kubernetes/kustomization.yaml",
+  "examples/going-back.sql",
+  "apps/cli/src/commands/erase.ts",
+  "packages/postgres/src/privileges.ts",
+])("the pages that %s sends its reader to exist", (file) => {
+  const named = read(file).match(/docs\/[\w/-]+\.md/g);
+  expect(named.filter((page) => !pages.includes(page))).toEqual([]);
 });
 
 test("the README leads to every page", () => {
