@@ -129,7 +129,7 @@ export async function runRoles(command: Command, names: RoleName[]): Promise<voi
   await runUntil();
   await Promise.all([...roles.values()].map((role) => role.stop()));
   await heartbeat.stop();
-  intake?.close();
+  await intake?.close();
   clock.stop();
   await db.close();
   context.log.info({}, "stopped");

@@ -52,8 +52,20 @@ test("a user locked elsewhere holds up nobody, and follows when free at no cost 
   await redis.del(`${site.env.LOCK_PREFIX}held`);
   expect(await Promise.all(held)).toEqual(["applied", "applied"]);
   expect(await site.retryRows()).toEqual([]);
+  await intake.close();
   expect(await redis.keys(`${site.env.LOCK_PREFIX}*`)).toEqual([]);
   expect(await metric(site.context, "points_lock_wait_seconds_count")).toBe(1);
+});
+
+test("an intake that closes as soon as it has answered leaves no lock behind", async () => {
+  // A new server has yet to learn the script that unlocks, which takes a second request.
+  const server = await ownServer(startRedis());
+  const site = await createSite({ REDIS_URL: server.url });
+  const intake = await open(site);
+  expect(await submit(intake, add("a", "u"))).toBe("applied");
+  await intake.close();
+  expect(await redisAt(server.url).keys("*")).toEqual([]);
+  expect(await metric(site.context, "points_lost_locks_total")).toBe(0);
 });
 
 test("a stuck key is passed over after ten seconds, and left alone", async () => {
@@ -99,7 +111,7 @@ test("a lock that expires inside the transaction costs nothing", async () => {
   await redis.pexpire(`${site.env.LOCK_PREFIX}u`, 0);
   await row.release();
   expect([await outcome, await site.balance("u"), await site.retryRows()]).toEqual(["applied", 1, []]);
-  expect(await metric(site.context, "points_lost_locks_total")).toBe(1);
+  await expect.poll(() => metric(site.context, "points_lost_locks_total")).toBe(1);
 });
 
 test("200 credits to a new user, through three intakes each, with Redis flushed throughout", async () => {

@@ -99,10 +99,10 @@ export class Intake {
   }
 
   /** Starts no more batches. */
-  close(): void {
+  async close(): Promise<void> {
     this.closed = true;
     clearTimeout(this.alarm);
-    this.locks.close();
+    await this.locks.close();
   }
 
   private enqueue({ work, message, userId, reqId }: NewJob, resolve: Job["resolve"]): void {
@@ -146,7 +146,7 @@ export class Intake {
     const stopTimer = this.metrics.batchSeconds.startTimer();
     this.metrics.batchSize.observe(part.jobs.length);
     const failure = await commit(this.committer, part, isUnguarded);
-    await release();
+    release();
     stopTimer();
 
     const outageBefore = this.policy.outageReason;

@@ -18,9 +18,9 @@ async function restricted() {
   );
   const db = openDatabase(Object.assign(new URL(site.db.url), { username: user, password: "secret" }).href);
   const intake = await Intake.open(site.context, db, site.settings());
-  onTestFinished(() => {
-    intake.close();
-    return db.close();
+  onTestFinished(async () => {
+    await intake.close();
+    await db.close();
   });
   const submit = (events) =>
     Promise.all(

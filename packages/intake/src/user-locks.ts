@@ -20,10 +20,11 @@ export interface Held {
   busy: Set<string>;
   /** Redis is down, so other processes may be at work on any of the users. */
   isUnguarded?: true;
-  release(): Promise<void>;
+  /** Redis obeys in order, so the next batch need not wait for its answer. */
+  release(): void;
 }
 
-const NO_LOCK: Held = { busy: new Set(), release: async () => {} };
+const NO_LOCK: Held = { busy: new Set(), release: () => {} };
 
 /** One Redlock over a batch's users. It keeps consumers from queueing on each other's rows; it guards nothing. */
 export class UserLocks {
@@ -33,6 +34,7 @@ export class UserLocks {
   /** While other consumers hold some of our users, asking for all of them is a wasted round. */
   private contended = false;
   private skipRedisUntil = 0;
+  private lastRelease: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly nodes: Redis[],
@@ -83,7 +85,8 @@ export class UserLocks {
     return { ...NO_LOCK, isUnguarded: true };
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.lastRelease;
     for (const node of this.nodes) node.disconnect();
   }
 
@@ -124,8 +127,8 @@ export class UserLocks {
     });
   }
 
-  private async release(lock: Lock): Promise<void> {
-    await lock.release().catch((error) => {
+  private release(lock: Lock): void {
+    this.lastRelease = lock.release().catch((error) => {
       this.metrics.lostLocks.inc();
       this.log.warn(
         { error: describeError(error) },
