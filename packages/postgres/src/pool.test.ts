@@ -33,6 +33,12 @@ test("connections that find a host down together all move on to the next, and st
     .toEqual(["unavailable", expect.stringMatching(/host 1: .*; host 2: /)]);
 });
 
+test("a host that is silent when it is connected to is not said to have hung up", async () => {
+  const proxy = await proxyTo((await createDatabase([])).url);
+  proxy.freeze();
+  await expect(wait(proxy.url)).rejects.toThrow("PostgreSQL did not accept a connection within 3 s");
+});
+
 test("a lone host that takes no writes is still read from, unless the URL asks for one that does", async () => {
   const { url } = await createDatabase([]);
   const readOnly = `${url}?options=-c%20default_transaction_read_only%3Don`;

@@ -10,6 +10,8 @@ const CONNECT_TIMEOUT_MS = 3_000;
 /** pg gives only text for this. It says nothing about the host. */
 const POOL_IS_BUSY = "timeout exceeded when trying to connect";
 
+/** And for this, with a cause that reads as if the server had hung up. */
+const HOST_IS_SILENT = "Connection terminated due to connection timeout";
 const ABOUT_SERVER = `SELECT pg_backend_pid() AS pid, current_setting('fsync')::bool AS fsync,
   current_setting('transaction_read_only')::bool AS "readOnly"`;
 
@@ -77,7 +79,7 @@ export class Pool extends pg.Pool {
     while (failures.length < this.urls.length) {
       const { turn } = this;
       try {
-        return await super.connect();
+        return await super.connect().catch(namingSilence);
       } catch (error) {
         if (this.urls.length === 1 || this.ending || describeError(error) === POOL_IS_BUSY) throw error;
         // Connections fail together, and must move on by one host between them.
@@ -107,6 +109,11 @@ export class Pool extends pg.Pool {
     if (this.isDirect && this.sessionSetUp) await client.query({ ...question, text: this.sessionSetUp });
     this.keepsStatements = this.isDirect || (await poolerTracksStatements(client));
   }
+}
+
+function namingSilence(error: Error): never {
+  if (error.message !== HOST_IS_SILENT) throw error;
+  throw new Error(`PostgreSQL did not accept a connection within ${CONNECT_TIMEOUT_MS / 1000} s`);
 }
 
 /** A pooler that carries prepared statements from one server connection to the next gives them names of its own. */
