@@ -84,10 +84,9 @@ async function read<T>(address: string, signal: AbortSignal, parse: (json: unkno
     const refusal = !hasRunOut && tlsRefusal(error);
     throw refusal ? wrong(refusal) : new Error(describeError(error));
   });
-  const { ok, status } = response;
   const body = await response.text();
-  if (status >= 500 || status === 408 || status === 429) throw new Error(`${address} answers ${status}`);
-  if (!ok) throw wrong(`${address} answers ${status}`);
+  // Even a 404 may be a gateway's, while the issuer behind it is down.
+  if (!response.ok) throw new Error(`${address} answers ${response.status}`);
   try {
     return parse(JSON.parse(body));
   } catch {

@@ -192,6 +192,18 @@ test("while the issuer is down the API starts, and static tokens and the keys th
   expect((await (await apiOf(site)).get("me")).status).toBe(200);
 });
 
+test.each([403, 404])("the API starts while a gateway answers %i in the issuer's place", async (status) => {
+  const site = await createSite();
+  const issuer = await issuerOf(site);
+  issuer.answerWith((_, response) => response.writeHead(status).end());
+  const api = await apiOf(site);
+  expect(site.context.lines).toContainEqual(
+    expect.objectContaining({ error: expect.stringContaining(`openid-configuration answers ${status}`) }),
+  );
+  issuer.answerWith();
+  expect((await call(api, await issuer.tokenFor(ANN))).status).toBe(200);
+});
+
 test("an issuer whose certificate has run out is down, and one whose certificate is not trusted is a wrong setting", async () => {
   const site = await createSite();
   await issuerOf(site);
@@ -234,7 +246,6 @@ test("a wrong setting exits 2 with the cause", async () => {
   const rows: [Env, string][] = [
     [{ OIDC_AUDIENCE: "" }, "OIDC_AUDIENCE is required with OIDC_ISSUER"],
     [{ OIDC_ISSUER: "", OIDC_AUDIENCE: "", OIDC_ROLES: "", API_TOKENS: "" }, "API_TOKENS is required"],
-    [{ OIDC_ISSUER: `${issuer.url}/realms/staff` }, "openid-configuration answers 404"],
   ];
   for (const [env, cause] of rows)
     expect(await runPoints(["api"], { ...site.env, ...env })).toMatchObject({
