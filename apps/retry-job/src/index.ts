@@ -1,3 +1,3 @@
-export { alertChannels, checkAlertChannels } from "./alerts/channels.js";
+export { checkAlertChannels } from "./alerts/channels.js";
 export { startTroubleWatch } from "./alerts/trouble-watch.js";
 export * from "./retry-job.js";

@@ -8,7 +8,7 @@ import { consumerOf, mailOf, producerOf, proxyTo, retryJobOf } from "@points-led
 import { createSite } from "@points-ledger/test-kit/site";
 import { describe, expect, test } from "vitest";
 
-import { alertChannels } from "./index.js";
+import { alertChannels } from "./alerts/channels.js";
 
 const MINUTE = 60_000;
 const insert = (site, event) =>

@@ -12,7 +12,7 @@ export interface ConnectionOptions {
   name: string;
   log: Log;
   /** Runs on every new link. If it throws, the link is dropped and another is tried. */
-  setUp(link: Link): Promise<void>;
+  setUp?(link: Link): Promise<void>;
 }
 
 /** Keeps one link open to any of the nodes. */
@@ -61,7 +61,7 @@ export class Connection {
   private async connect(): Promise<void> {
     const link = await this.firstNodeThatAnswers();
     try {
-      await this.options.setUp(link);
+      await this.options.setUp?.(link);
       link.ended.throwIfAborted();
     } catch (error) {
       link.drop(error);

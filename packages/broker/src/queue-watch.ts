@@ -36,7 +36,7 @@ export async function watchQueue(
   const urls = settings.AMQP_URL;
   let probe: AlarmProbe | undefined;
   const [asking, probing] = await Promise.all([
-    Connection.open({ urls, log, name: `${name}, watching the queue`, setUp: async () => {} }),
+    Connection.open({ urls, log, name: `${name}, watching the queue` }),
     Connection.open({
       urls,
       log,

@@ -12,6 +12,6 @@ export * from "./statement/statement.js";
 export type { StoredRecord } from "./stored-record.js";
 export * from "./support/account.js";
 export { timelineOfUser } from "./support/user-timeline.js";
-export type { TimelineItem } from "./timeline.js";
+export { TIMELINE_STATES, type TimelineItem } from "./timeline.js";
 export * from "./trace.js";
 export * from "./whereabouts.js";

@@ -8,22 +8,25 @@ import { type Asked, askedIn } from "./support/asked.js";
 /** A scheduler that is running takes a due task within a second or so. */
 const LATE_AFTER_MS = 60_000;
 
+export const TIMELINE_STATES = [
+  "applied",
+  "duplicate",
+  "refused",
+  "scheduled",
+  "released",
+  "cancelled",
+  // In `retry_message`: to be sent, to be tried again, sent on, out of retries, or given up by a person.
+  "queued",
+  "waiting",
+  "sent",
+  "failed",
+  "discarded",
+] as const;
+
 /** One line of a timeline. Times are ISO 8601. */
 export interface TimelineItem {
   time: string;
-  state:
-    | "applied"
-    | "duplicate"
-    | "refused"
-    | "scheduled"
-    | "released"
-    | "cancelled"
-    /** In `retry_message`: to be sent, to be tried again, sent on, out of retries, or given up by a person. */
-    | "queued"
-    | "waiting"
-    | "sent"
-    | "failed"
-    | "discarded";
+  state: (typeof TIMELINE_STATES)[number];
   type: string | null;
   reqId: string | null;
   userId: string | null;

@@ -1,3 +1,4 @@
+import type { EntryType } from "@points-ledger/ledger";
 import { z } from "zod";
 import { ENTRY_TYPES, REPORT_GROUPS } from "./figures.js";
 
@@ -20,9 +21,9 @@ export const someDays = days.partial().refine(isInOrder, OUT_OF_ORDER);
 
 export const entryTypes = z
   .string()
-  .transform((list) => list.toUpperCase().split(/ *, */))
+  .transform((list) => list.toUpperCase().split(/ *, */) as EntryType[])
   .refine(
-    (types) => types.every((type) => (ENTRY_TYPES as string[]).includes(type)),
+    (types) => types.every((type) => ENTRY_TYPES.includes(type)),
     `must be among ${ENTRY_TYPES.join(", ")}`,
   );
 

@@ -1,8 +1,8 @@
 import type { Account } from "@points-ledger/inquiry";
-import { MOVEMENTS, type Movements } from "@points-ledger/reports";
+import { entryTypes, MOVEMENTS, type Movements, someDays } from "@points-ledger/reports";
 import { z } from "zod";
 import { page, text, time, whole } from "./common.js";
-import { balance, ENTRY_TYPES, timelineItem } from "./ledger.js";
+import { balance, timelineItem } from "./ledger.js";
 
 const totals = Object.fromEntries(MOVEMENTS.map((name) => [name, whole])) as Record<
   keyof Movements,
@@ -38,17 +38,8 @@ export const account = balance
     description: "A user's points, and how they came about",
   }) satisfies z.ZodType<Account>;
 
-const day = z.iso
-  .date({ error: "must be a day such as 2027-01-31", abort: true })
-  .refine((value) => value >= "1970", "must be from 1970 on");
-
 export const historyPage = page.extend({
-  type: z
-    .string()
-    .transform((list) => list.toUpperCase().split(","))
-    .pipe(z.array(z.enum(ENTRY_TYPES)))
-    .optional()
-    .describe("Only these types, with commas between them"),
-  from: day.optional().describe("The first day, in TIME_ZONE, by when entries were written"),
-  to: day.optional().describe("The last day, which is included"),
+  type: entryTypes.optional().describe("Only these types, with commas between them"),
+  from: someDays.shape.from.describe("The first day, in TIME_ZONE, by when entries were written"),
+  to: someDays.shape.to,
 });

@@ -1,5 +1,6 @@
-import type { EntryView, StoredRecord, Trace } from "@points-ledger/inquiry";
-import type { Balance, EntryType } from "@points-ledger/ledger";
+import { type EntryView, type StoredRecord, TIMELINE_STATES, type Trace } from "@points-ledger/inquiry";
+import type { Balance } from "@points-ledger/ledger";
+import { ENTRY_TYPES } from "@points-ledger/reports";
 import { z } from "zod";
 import { tagged, text, time, whole } from "./common.js";
 import { failure } from "./failures.js";
@@ -21,29 +22,6 @@ const explanation = z
   .describe("What `why` says, as data");
 const actor = text.describe("Who posted it: a token's name, or a command's `--by`");
 const why = z.string().describe("In English. Its wording may change");
-
-/** A record and not a list, so that the compiler names a type that is missing. */
-export const ENTRY_TYPES: { [Type in EntryType]: Type } = {
-  ADD: "ADD",
-  DEDUCT: "DEDUCT",
-  RECHARGE: "RECHARGE",
-  CHARGING: "CHARGING",
-  INVITE: "INVITE",
-  VERIFY: "VERIFY",
-  ACTION: "ACTION",
-  REFUND: "REFUND",
-  HOLD: "HOLD",
-  CAPTURE: "CAPTURE",
-  RELEASE: "RELEASE",
-  MATURE: "MATURE",
-  ADJUST: "ADJUST",
-  FREEZE: "FREEZE",
-  UNFREEZE: "UNFREEZE",
-  CLOSE: "CLOSE",
-  EXPIRE: "EXPIRE",
-  IMPORT: "IMPORT",
-  CORRECT: "CORRECT",
-};
 
 export const entry = z
   .object({
@@ -106,19 +84,7 @@ const basis = z
 export const timelineItem = z
   .object({
     time,
-    state: z.enum([
-      "applied",
-      "duplicate",
-      "refused",
-      "scheduled",
-      "released",
-      "cancelled",
-      "queued",
-      "waiting",
-      "sent",
-      "failed",
-      "discarded",
-    ]),
+    state: z.enum(TIMELINE_STATES),
     type: text,
     reqId: text,
     userId: text,

@@ -8,7 +8,7 @@ const ANSWER_WITHIN_MS = 15_000;
 export type Ask = <T>(question: (link: Link) => Promise<T>) => Promise<T>;
 
 export async function openBroker(urls: string[], log: Log): Promise<Ask> {
-  const connection = await Connection.open({ urls, name: "shadow", log, setUp: async () => {} });
+  const connection = await Connection.open({ urls, name: "shadow", log });
   return async (question) => {
     try {
       if (!connection.link) throw new Error("it is unreachable");

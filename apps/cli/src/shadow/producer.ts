@@ -4,20 +4,16 @@ import { type EventInput, encode } from "@points-ledger/events";
 import { readShadow } from "@points-ledger/health";
 import { openDatabase, sqlState } from "@points-ledger/postgres";
 import type { Producer } from "@points-ledger/producer";
-import { type Context, describeError, type Settings } from "@points-ledger/runtime";
+import { type Context, describeError } from "@points-ledger/runtime";
+import type { SendingSettings } from "../sending.js";
 import { assertSameNames } from "./settings.js";
-
-type Needed = Pick<
-  Settings,
-  "DATABASE_URL" | "AMQP_URL" | "AMQP_EXCHANGE" | "AMQP_ROUTING_KEY" | "CONFIRM_TIMEOUT"
->;
 
 const NO_SUCH_TABLE = "42P01";
 
 /** Undefined unless the database is a shadow's. */
 export async function shadowProducer(
   context: Context,
-  settings: Needed,
+  settings: SendingSettings,
   actor: string,
 ): Promise<Pick<Producer, "send" | "close"> | undefined> {
   const { AMQP_EXCHANGE: exchange, AMQP_ROUTING_KEY: routingKey } = settings;
@@ -44,13 +40,8 @@ export async function shadowProducer(
 }
 
 /** With no broker either, the producer can send nothing. */
-async function hasShadow({ log }: Context, settings: Needed): Promise<boolean> {
-  const connection = await Connection.open({
-    urls: settings.AMQP_URL,
-    name: "send",
-    log,
-    setUp: async () => {},
-  });
+async function hasShadow({ log }: Context, settings: SendingSettings): Promise<boolean> {
+  const connection = await Connection.open({ urls: settings.AMQP_URL, name: "send", log });
   const { link } = connection;
   return (link ? isShadowed(link, settings.AMQP_EXCHANGE) : Promise.resolve(false)).finally(() =>
     connection.close(),

@@ -42,26 +42,15 @@ export function isCutShort(...lists: unknown[][]): boolean {
 
 /** Each record once. */
 export function merged(...all: Partial<Records>[]): Records {
-  const distinct = <T>(lists: (T[] | undefined)[], idOf: (one: T) => unknown): T[] => [
-    ...new Map(lists.flatMap((list = []) => list.map((one) => [idOf(one), one]))).values(),
+  const distinct = <T>(lists: (T[] | undefined)[], id: keyof T): T[] => [
+    ...new Map(lists.flatMap((list = []) => list.map((one) => [one[id], one]))).values(),
   ];
+  const of = <Table extends keyof Records>(table: Table) => all.map((records) => records[table]);
   return {
-    entries: distinct(
-      all.map(({ entries }) => entries),
-      ({ reqId }) => reqId,
-    ),
-    keys: distinct(
-      all.map(({ keys }) => keys),
-      ({ reqId }) => reqId,
-    ),
-    tasks: distinct(
-      all.map(({ tasks }) => tasks),
-      ({ reqId }) => reqId,
-    ),
-    rows: distinct(
-      all.map(({ rows }) => rows),
-      ({ id }) => id,
-    ),
+    entries: distinct(of("entries"), "reqId"),
+    keys: distinct(of("keys"), "reqId"),
+    tasks: distinct(of("tasks"), "reqId"),
+    rows: distinct(of("rows"), "id"),
   };
 }
 
