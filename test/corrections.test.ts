@@ -262,6 +262,23 @@ test("after an interruption, twice at once, and past a locked account, each earn
   ]);
 });
 
+test("it gives up on an account that stays locked for a minute, and the next run corrects it", async () => {
+  const { site, db, post, correct, start } = await ledgerUnder(rulesOf(100));
+  await post(charge("c", 1));
+  const end = site.context.clock() + 1;
+  const held = await lockAccount(site, "u");
+  let ahead = 0;
+  const clock = () => site.context.clock() + 60_000 * ahead++;
+  const stalled = correctEarns(
+    { db, clock, zone: ZONE, ledger: new Ledger(ZONE, site.context.clock) },
+    { source: rulesOf(1), start, end, actor: "ops", note: "a typo" },
+  );
+  await expect(stalled).rejects.toThrow("held the account of user u for a minute");
+  await held.release();
+  expect(await correct(rulesOf(1), { end })).toMatchObject({ correction: 1, earns: 1 });
+  expect(await site.balance("u")).toBe(1);
+});
+
 test("a wrong call changes nothing, and says why", async () => {
   const { site, db, post } = await ledgerUnder(rulesOf(100));
   await post(charge("c", 1, { payMethod: "CASH" }));

@@ -35,6 +35,8 @@ export interface CorrectionResult extends CorrectionTotals {
 
 /** An account that is locked for longer must not keep its neighbours locked. */
 const LOCK_WAIT_MS = 1_000;
+/** After this long with one account locked, the run ends. The next goes on from there. */
+const LONGEST_LOCKED_MS = 60_000;
 /** Below any that is recorded, so that a dry run shows what a new correction would do. */
 const UNRECORDED = Number.MIN_SAFE_INTEGER;
 
@@ -115,15 +117,21 @@ async function postAll(
   dryRun = false,
 ): Promise<Corrected[]> {
   const post = (some: CorrectionPosting[]): Promise<(Outcome | Deferred)[]> =>
-    dryRun ? foreseen(corrector, some) : written(corrector, some);
-  const outcomes = await post(postings).catch((error) =>
-    failureKind(error) === "locked" ? [] : Promise.reject(error),
-  );
+    (dryRun ? foreseen : written)(corrector, some).catch((error) =>
+      failureKind(error) === "locked" ? [] : Promise.reject(error),
+    );
+  const outcomes = await post(postings);
   const results: Corrected[] = [];
   for (const [index, posting] of postings.entries()) {
     let outcome: Outcome | Deferred | undefined = outcomes[index];
+    let triedSince = corrector.clock();
     while (outcome?.outcome !== "applied") {
       [outcome] = await post([posting]);
+      if (outcome) triedSince = corrector.clock();
+      else if (corrector.clock() - triedSince >= LONGEST_LOCKED_MS)
+        throw new Error(
+          `another transaction has held the account of user ${posting.userId} for a minute, so not all earns are corrected: end it, and run this again`,
+        );
       if (dryRun && outcome?.outcome !== "applied")
         throw new Error(
           `user ${posting.userId} has thousands of overdue expiries: let the scheduler write those first`,
@@ -145,7 +153,7 @@ async function foreseen(
 function written({ db, ledger }: Corrector, postings: CorrectionPosting[]): Promise<(Outcome | Deferred)[]> {
   return rerunningRaces(() =>
     db.transaction(async (tx) => {
-      if (postings.length > 1) tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`));
+      tx.withCommit(tx.query(`SET LOCAL lock_timeout = ${LOCK_WAIT_MS}`));
       return (await ledger.post(tx, postings)).outcomes;
     }),
   );
