@@ -24,7 +24,7 @@ export const INTAKE_SETTINGS = [
 
 type NewJob = Pick<Job, "work" | "message" | "userId" | "reqId">;
 
-/** The one way into the ledger: decode → batch → Redlock → one transaction → unlock → answer. */
+/** The one way into the ledger: decode → batch → Redlock → one transaction → unlock and answer. */
 export class Intake {
   private readonly policy: Policy<Job>;
   private alarm: NodeJS.Timeout | undefined;

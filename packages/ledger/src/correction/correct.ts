@@ -33,7 +33,7 @@ export interface CorrectionResult extends CorrectionTotals {
   judged: number;
 }
 
-/** An account that is locked for longer must not keep its neighbours locked. */
+/** An account that is locked for longer must not keep its neighbours locked. It is then tried alone. */
 const LOCK_WAIT_MS = 1_000;
 /** After this long with one account locked, the run ends. The next goes on from there. */
 const LONGEST_LOCKED_MS = 60_000;

@@ -46,8 +46,8 @@ export class Account implements PageSource {
   marks: Marks | null;
   /** Those that the batch has added. */
   readonly entries: Entry[] = [];
-  /** Its row as it was read, but for the bytes, which a batch has no need to keep. */
-  readonly stored: Omit<AccountRow, "state">;
+  /** As they were read. */
+  readonly stored: Pick<AccountRow, "seq" | "dueAt">;
   /** Balance, held and pending together, as they were read. */
   readonly storedTotal: number;
   private readonly storedMarks: Marks | null;
@@ -59,11 +59,10 @@ export class Account implements PageSource {
   ) {
     const [asOf, expiring, held, pending, journal, expiries, withheld, days, names, totals, marks] =
       unpackState(row.state);
-    const stored = { userId: row.userId, balance: row.balance, seq: row.seq, dueAt: row.dueAt };
-    this.stored = stored;
-    this.userId = stored.userId;
+    this.stored = { seq: row.seq, dueAt: row.dueAt };
+    this.userId = row.userId;
     this.points = new Points(
-      stored.balance - expiring,
+      row.balance - expiring,
       expiring,
       asOf,
       new PagedList(LISTS.journal, this, journal),
@@ -71,13 +70,13 @@ export class Account implements PageSource {
     );
     this.withheld = new PagedList(LISTS.withheld, this, withheld);
     this.tallies = new Tallies(names, totals, new PagedList(LISTS.days, this, days));
-    this.balance = stored.balance;
+    this.balance = row.balance;
     this.held = held;
     this.pending = pending;
-    this.seq = stored.seq;
-    this.dueAt = stored.dueAt ?? Infinity;
+    this.seq = row.seq;
+    this.dueAt = row.dueAt ?? Infinity;
     this.marks = marks;
-    this.storedTotal = stored.balance + held + pending;
+    this.storedTotal = row.balance + held + pending;
     this.storedMarks = marks;
   }
 

@@ -35,17 +35,6 @@ export function countEarn(turn: Turn<UserEvent>, earn: Entry): Reading<void> {
   return count(turn, earn, sharesOf(earn), Number(stands(earn)));
 }
 
-/** `changes` has what the refund changes of each share. `before` and `after` are the totals of the earn's refunds. */
-export function countRefund(
-  turn: Turn<UserEvent>,
-  earn: Entry,
-  changes: Share[],
-  before: Refunded | undefined,
-  after: Refunded,
-): Reading<void> {
-  return count(turn, earn, changes, Number(stands(earn, after)) - Number(stands(earn, before)));
-}
-
 /** All is counted on the earn's own day. */
 export function* count(
   turn: Pick<Turn<UserEvent>, "account" | "set" | "circumstances">,

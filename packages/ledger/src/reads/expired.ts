@@ -1,7 +1,6 @@
 // Whose points expired. The rule does not tell apart points of one date, so those earned first count as spent first.
 
-import type { Points } from "@points-ledger/balance";
-import { END, pointsIn } from "@points-ledger/balance";
+import { END, type Points, pointsIn } from "@points-ledger/balance";
 import type { Database } from "@points-ledger/postgres";
 import { asCorrected } from "../decide/corrected.js";
 import { type Share, sharesOf } from "../decide/credit.js";

@@ -1,4 +1,4 @@
-import { type Database, epochMs, type Sql } from "@points-ledger/postgres";
+import { type Database, epochMs, pagesOf, type Sql } from "@points-ledger/postgres";
 import { Calendar } from "@points-ledger/rules";
 import { unpackState } from "../decide/account-state.js";
 import type { AccountRow, RuleTotal } from "../decide/facts.js";
@@ -9,8 +9,6 @@ import { Loader } from "../store/load.js";
 import { rulesCacheOf } from "../store/rules.js";
 import { IN_RANGE, wholeAccountsAfter } from "../store/whole-accounts.js";
 import { type Evidence, problemsOf } from "./verify-account.js";
-
-const ROWS_PER_READ = 5_000;
 
 export interface Mismatch {
   userId: string;
@@ -84,13 +82,9 @@ async function ruleMismatches(tx: Sql): Promise<RuleMismatch[]> {
     rules.get(rule) ?? (rules.set(rule, { rule, total: 0, tallied: 0 }).get(rule) as RuleMismatch);
   for (const { rule, points } of await tx.query<RuleTotal>("SELECT rule, points FROM point_rule_total"))
     of(rule).total += points;
-  await tx.query("DECLARE states NO SCROLL CURSOR FOR SELECT state FROM point_account");
-  for (let isLast = false; !isLast; ) {
-    const rows = await tx.query<Pick<AccountRow, "state">>(`FETCH ${ROWS_PER_READ} FROM states`);
+  for await (const rows of pagesOf<Pick<AccountRow, "state">>(tx, "SELECT state FROM point_account"))
     for (const [name, count] of rows.flatMap(({ state }) => talliesIn(state)))
       if (isRuleName(name)) of(name).tallied += count;
-    isLast = rows.length < ROWS_PER_READ;
-  }
   return [...rules.values()]
     .filter((it) => it.total !== it.tallied)
     .sort((a, b) => (a.rule < b.rule ? -1 : 1));

@@ -3,7 +3,7 @@ import { addDays, type Conditions, type DayRange, dayNumberOf, type Rules } from
 import { total } from "../decide/refunds/kept.js";
 import { givenByRule } from "../reads/budgets.js";
 import { rulesCacheOf } from "../store/rules.js";
-import { type Simulation, type SimulationOptions, simulateIn } from "./simulate.js";
+import { replayIn, type Simulation, type SimulationOptions, spanOfDays } from "./simulate.js";
 
 /** `before` is what the rules in force would have awarded, and not what was awarded. */
 export interface Estimate extends Simulation {
@@ -30,7 +30,7 @@ export function estimate(
   return db.transaction(
     async (tx) => {
       const run = (rules: Rules, runsBefore: number): Promise<Simulation> =>
-        simulateIn(tx, cache, movedBack(rules, back), days, zone, {
+        replayIn(tx, cache, movedBack(rules, back), spanOfDays(days, zone), zone, {
           signal,
           onProgress: ({ done, total: each }) =>
             onProgress?.({ done: runsBefore * each + done, total: 2 * each }),

@@ -123,6 +123,7 @@ const STREAM = `
          is_judged AS "isJudged", lead(seq) OVER of_user IS NULL AS "isLast"
   FROM stream WINDOW of_user AS (PARTITION BY user_id ORDER BY place, seq)`;
 
+/** Not `pagesOf`, which lifts the time limits on a transaction: the API runs simulations too. */
 export async function* pagesOfPast(tx: Sql, plan: Plan, { lastWritten }: Census): AsyncGenerator<PastRow[]> {
   // The running maximum keeps a user's own order, should a clock have stepped back.
   const byTime = plan.contestedTypes.length > 0 ? "max(written) OVER of_user," : "";

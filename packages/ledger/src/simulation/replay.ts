@@ -1,5 +1,6 @@
 // Puts past earns before the ledger's own decisions, with a draft in place of the rules.
 
+import { pointsIn } from "@points-ledger/balance";
 import type { Award, Calendar, Judgement, Rule, Rules } from "@points-ledger/rules";
 import {
   awardsFor,
@@ -132,7 +133,7 @@ export class Replay {
     const roomOf = (rule: Rule) => roomUnder(rule, (scope) => this.given(past, occasion, rule, scope));
     const awards = unknownTo(draft, event) ? undefined : awardsFor(draft, occasion, roomOf, calendar);
     this.events++;
-    if (!awards || excessIn(total(awards.map(({ points }) => points)))) {
+    if (!awards || excessIn(pointsIn(awards))) {
       this.declined++;
       return undefined;
     }

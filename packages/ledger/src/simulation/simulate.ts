@@ -38,22 +38,14 @@ export function simulate(
   zone: string,
   options: SimulationOptions = {},
 ): Promise<Simulation> {
-  return db.transaction((tx) => simulateIn(tx, rulesCacheOf(db), draft, days, zone, options));
+  return db.transaction((tx) => replayIn(tx, rulesCacheOf(db), draft, spanOfDays(days, zone), zone, options));
 }
 
-export function simulateIn(
-  tx: Sql,
-  cache: RulesCache,
-  draft: Rules,
-  { from, to }: DayRange,
-  zone: string,
-  options: SimulationOptions,
-): Promise<Simulation> {
-  const span = {
+export function spanOfDays({ from, to }: DayRange, zone: string): Span {
+  return {
     start: DateTime.fromISO(from, { zone }).toMillis(),
     end: DateTime.fromISO(to, { zone }).plus({ days: 1 }).startOf("day").toMillis(),
   };
-  return replayIn(tx, cache, draft, span, zone, options);
 }
 
 interface ReplayOptions extends SimulationOptions {

@@ -6,7 +6,7 @@ import Big from "big.js";
 import { keptOf } from "../../older/refunds.js";
 import { type Declined, declined } from "../cause.js";
 import { asCorrected } from "../corrected.js";
-import { countRefund, isEarning } from "../counting.js";
+import { count, isEarning, stands } from "../counting.js";
 import { changeCredits, hintAt, type Share, sharesOf } from "../credit.js";
 import type { Detail, Entry, Part, Refunded } from "../facts.js";
 import type { Reading } from "../needs.js";
@@ -105,7 +105,13 @@ function* takeBack(
   );
   const isPending = (usableAt: number): boolean => Boolean(earn.pending) && usableAt > account.points.asOf;
   const { point, pending } = yield* changeCredits(account, earn.seq, earn.eventTime, changes, isPending);
-  if (isEarning(earn)) yield* countRefund(turn, earn, changes, refundedBy(refunds), refunded);
+  if (isEarning(earn))
+    yield* count(
+      turn,
+      earn,
+      changes,
+      Number(stands(earn, refunded)) - Number(stands(earn, refundedBy(refunds))),
+    );
 
   let expired = 0;
   const taken: [rule: string, points: number][] = [];

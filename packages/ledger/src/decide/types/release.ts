@@ -29,16 +29,9 @@ export const RELEASE: Behaviour<EventOf<"RELEASE">> = {
     const refReqId = detail?.of ?? "";
     if (detail?.lapsed) return [{ kind: "hold_lapsed", refReqId }];
     if (detail?.voided === "released") return [{ kind: "voids_hold", refReqId }];
-    if (detail?.closedBy)
-      return [
-        { kind: "released", refReqId },
-        { kind: "part_of_closing", reqId: detail.closedBy },
-      ];
-    if (detail?.partOf)
-      return [
-        { kind: "released", refReqId },
-        { kind: "part_of_refund", reqId: detail.partOf },
-      ];
+    const released = { kind: "released", refReqId } as const;
+    if (detail?.closedBy) return [released, { kind: "part_of_closing", reqId: detail.closedBy }];
+    if (detail?.partOf) return [released, { kind: "part_of_refund", reqId: detail.partOf }];
     return [{ kind: point > 0 ? "released" : "nothing_to_release", refReqId }];
   },
 };
