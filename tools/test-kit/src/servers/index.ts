@@ -1,13 +1,13 @@
 export { type Servers, startServers } from "./all-servers.js";
 export { findChromium } from "./chromium.js";
 export { type Mail, type MailSink, startMailSink } from "./mail-sink.js";
-export { type MariaDbOptions, startMariaDb } from "./mariadb.js";
+export { startMariaDb } from "./mariadb.js";
 export { startPgBouncer } from "./pgbouncer.js";
 export { reservePort } from "./ports.js";
-export { type PostgresOptions, startPostgres } from "./postgres.js";
-export { type PostgresPair, startPostgresPair } from "./postgres-pair.js";
+export { startPostgres } from "./postgres.js";
+export { startPostgresPair } from "./postgres-pair.js";
 export { type PostgresRelay, startPostgresRelay } from "./postgres-relay.js";
 export { type FaultProxy, startProxy } from "./proxy.js";
-export { type RabbitOptions, type RabbitServer, startRabbit, startRabbitCluster } from "./rabbit.js";
-export { type RedisOptions, startRedis } from "./redis.js";
+export { type RabbitServer, startRabbit, startRabbitCluster } from "./rabbit.js";
+export { startRedis } from "./redis.js";
 export type { Server, TlsFiles } from "./server.js";

@@ -1,9 +1,6 @@
-import pg from "pg";
 import { type PostgresOptions, startPostgres } from "./postgres.js";
+import { makeSynchronous, promoteStandby } from "./replication.js";
 import { LOOPBACK, type Server } from "./server.js";
-import { waitUntil } from "./wait-until.js";
-
-const IN_STEP_WITHIN_MS = 60_000;
 
 export interface PostgresPair {
   primary: Server;
@@ -23,13 +20,7 @@ export async function startPostgresPair(settings?: PostgresOptions["settings"]):
     void (await Promise.all([primary.dispose(), standby?.dispose()]));
   try {
     standby = await startPostgres({ settings, standbyOf: primary });
-    // After the copy was made, or the standby would wait for a standby of its own once promoted.
-    await ask(primary, "ALTER SYSTEM SET synchronous_standby_names = '*'");
-    await ask(primary, "SELECT pg_reload_conf()");
-    await waitUntil(async () => {
-      const found = await ask(primary, "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'");
-      if (found === 0) throw new Error("the standby is not synchronous");
-    }, AbortSignal.timeout(IN_STEP_WITHIN_MS));
+    await makeSynchronous(primary);
   } catch (error) {
     await dispose();
     throw error;
@@ -39,18 +30,7 @@ export async function startPostgresPair(settings?: PostgresOptions["settings"]):
     primary,
     standby: second,
     withBothHosts: (url) => url.replace("@", `@${LOOPBACK}:${second.port},`),
-    promote: async () => void (await ask(second, "SELECT pg_promote()")),
+    promote: () => promoteStandby(second),
     dispose,
   };
-}
-
-/** Resolves with the number of rows. */
-async function ask({ url }: Server, statement: string): Promise<number> {
-  const client = new pg.Client({ connectionString: url, ssl: false }).on("error", () => {});
-  await client.connect();
-  try {
-    return (await client.query(statement)).rows?.length ?? 0;
-  } finally {
-    await client.end();
-  }
 }

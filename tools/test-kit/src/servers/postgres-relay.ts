@@ -1,11 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import pg from "pg";
 import { type PostgresOptions, startPostgres } from "./postgres.js";
+import { makeSynchronous, promoteStandby } from "./replication.js";
 import type { Server } from "./server.js";
-import { waitUntil } from "./wait-until.js";
-
-const IN_STEP_WITHIN_MS = 120_000;
 
 /** Two servers on fixed ports that take turns as the primary and its synchronous standby, any number of times. */
 export interface PostgresRelay {
@@ -44,7 +41,7 @@ export async function startPostgresRelay(
   }
 
   async function promote(): Promise<void> {
-    await ask(other(), "SELECT pg_promote()");
+    await promoteStandby(other());
     primary = other();
   }
 
@@ -71,30 +68,4 @@ export async function startPostgresRelay(
     },
     dispose,
   };
-}
-
-/** After the copy was made, or the standby would wait for a standby of its own once promoted. */
-async function makeSynchronous(primary: Server): Promise<void> {
-  const standbyHas = (condition: string): Promise<void> =>
-    waitUntil(async () => {
-      const found = await ask(primary, `SELECT FROM pg_stat_replication WHERE ${condition}`);
-      if (found.length === 0) throw new Error(`no standby has ${condition}`);
-    }, AbortSignal.timeout(IN_STEP_WITHIN_MS));
-
-  await standbyHas("state = 'streaming' AND replay_lsn > pg_current_wal_lsn() - 16e6");
-  await ask(primary, "ALTER SYSTEM SET synchronous_standby_names = '*'");
-  await ask(primary, "SELECT pg_reload_conf()");
-  await standbyHas("sync_state = 'sync'");
-  const [now] = await ask(primary, "SELECT pg_current_wal_flush_lsn() AS lsn");
-  await standbyHas(`flush_lsn >= '${now?.lsn}'`);
-}
-
-async function ask({ url }: Server, statement: string): Promise<Record<string, string>[]> {
-  const client = new pg.Client({ connectionString: url, ssl: false }).on("error", () => {});
-  await client.connect();
-  try {
-    return (await client.query(statement)).rows;
-  } finally {
-    await client.end();
-  }
 }
