@@ -5,6 +5,10 @@ export default defineConfig({
   plugins: [react()],
   // Relative, so that the console works under any path prefix.
   base: "./",
-  // The content security policy allows no data: URL.
-  build: { assetsInlineLimit: 0 },
+  build: {
+    // The content security policy allows no data: URL.
+    assetsInlineLimit: 0,
+    // Minifying drops the libraries' notices, which their licences require in every copy.
+    license: { fileName: "THIRD-PARTY-LICENSES.txt" },
+  },
 });

@@ -12,6 +12,7 @@ import pg from "pg";
 import { run } from "./run.js";
 
 const PATIENCE_MS = 60_000;
+const SECRET = randomBytes(16).toString("hex");
 
 /** A database and a queue of this install's own, and nothing from our environment but PATH. */
 export async function settingsFor(
@@ -32,12 +33,12 @@ export async function settingsFor(
     ALERT_WEBHOOK_URL: `http://${LOOPBACK}:${await reservePort()}`,
     API_LISTEN: `${LOOPBACK}:${await reservePort()}`,
     HEALTH_LISTEN: `${LOOPBACK}:${await reservePort()}`,
-    API_TOKENS: `check:read:${randomBytes(16).toString("hex")}`,
+    API_TOKENS: `check:programme:${SECRET}`,
     LOG_LEVEL: "warn",
   };
 }
 
-/** The installed `points` migrates, consumes, serves the console and stops cleanly. */
+/** The installed `points` migrates, consumes, serves the console, simulates and stops cleanly. */
 export async function checkCommand(points: string, folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   const call = (...args: string[]) => run([points, ...args], folder, env);
   const eventually = (check: () => Promise<unknown>) => waitUntil(check, AbortSignal.timeout(PATIENCE_MS));
@@ -55,6 +56,15 @@ export async function checkCommand(points: string, folder: string, env: NodeJS.P
     const script = /<script[^>]* src="([^"]+)"/.exec(await get(home, "text/html"))?.[1];
     assert.ok(script, "the console's page has no script");
     await get(new URL(script, home).href, "javascript");
+    assert.match(await get(`${home}THIRD-PARTY-LICENSES.txt`, "text/plain"), /react-dom/);
+
+    // A simulation's thread is the only code that the command loads from the workspaces, and not from its bundle.
+    const simulated = await fetch(`${home}v1/rules/simulate`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${SECRET}`, "content-type": "application/json" },
+      body: JSON.stringify({ source: "payMethods: [CARD]\nrules: []", from: "2026-03-01", to: "2026-03-31" }),
+    });
+    assert.equal(simulated.status, 200, await simulated.text());
   } finally {
     roles.kill();
   }

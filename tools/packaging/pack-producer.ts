@@ -3,9 +3,10 @@ import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import root from "../../package.json" with { type: "json" };
+import { pack } from "./install.js";
 import { bundleProducer } from "./producer-bundle.js";
 import { copyDeclarations } from "./producer-declarations.js";
-import { CHECKOUT, run } from "./run.js";
+import { CHECKOUT } from "./run.js";
 
 const destination = resolve(process.argv[2] ?? ".");
 const folder = await mkdtemp(join(tmpdir(), "points-producer-"));
@@ -35,8 +36,7 @@ try {
   await writeFile(join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
 
   await mkdir(destination, { recursive: true });
-  const packed = await run(["npm", "pack", "--json", "--pack-destination", destination], folder);
-  console.log(join(destination, JSON.parse(packed)[0].filename));
+  console.log(await pack(folder, destination));
 } finally {
   await rm(folder, { recursive: true, force: true });
 }
