@@ -138,19 +138,23 @@ function decisionsOf({ ledger }) {
   );
 }
 
-/** Those of the events that are decided alike in each way of delivering them. That is what "the same events counted" means. */
+/**
+ * Those of the events that are decided alike in each way of delivering them, which is what "the same events counted"
+ * means, and the accounts that each way makes of just those, in memory.
+ */
 async function countedAlike(sent, ways, end, run) {
   const decisions = [];
+  const accounts = [];
   for (const way of ways) {
     const backend = inMemory(RULES);
-    await deliver(backend, way(sent), { run, end });
+    accounts.push((await deliver(backend, way(sent), { run, end })).accounts);
     decisions.push(decisionsOf(backend));
   }
   const alike = sent.filter(({ posting: { event } }) => {
     const [one, other] = decisions.map((decided) => decided.get(event.reqId));
     return one === other || ways.some((way) => !way(sent).some(({ posting }) => posting.event === event));
   });
-  return alike.length === sent.length ? sent : countedAlike(alike, ways, end, run);
+  return alike.length === sent.length ? { alike, accounts } : countedAlike(alike, ways, end, run);
 }
 
 /** An event that states no time happens when it arrives, so it would not be the same event in another order. */
@@ -158,15 +162,14 @@ const timed = (steps) => steps.map((step) => (step.clock === "none" ? { ...step,
 const endOf = (sent) => sent.at(-1).time + 100 * HOUR;
 const compared = { events: 0, alike: 0 };
 
-async function expectAnyOrder(steps, backendOf, run) {
-  const all = sentOf(timed(steps), run && `${run}-first`);
+async function expectAnyOrderOn({ backendOf, nextRun }, steps) {
+  const run = nextRun();
+  const all = sentOf(timed(steps), `${run}-first`);
   const end = endOf(all);
-  const alike = await countedAlike(all, [promptly, outOfOrder], end, run && `${run}-first`);
-  compared.events += all.length;
-  compared.alike += alike.length;
+  const { alike } = await countedAlike(all, [promptly, outOfOrder], end, `${run}-first`);
   const ends = [];
   for (const [name, way] of Object.entries({ first: promptly, second: outOfOrder })) {
-    const own = run && `${run}-${name}`;
+    const own = `${run}-${name}`;
     const sent = sentOf(timed(steps), own).filter((_, index) => alike.includes(all[index]));
     ends.push((await deliver(await backendOf(own), way(sent), { run: own, end })).accounts);
   }
@@ -176,7 +179,14 @@ async function expectAnyOrder(steps, backendOf, run) {
 holds(
   "the same events that counted give the same balances and expiry dates in any order",
   400,
-  () => fc.asyncProperty(histories, (steps) => expectAnyOrder(steps, () => inMemory(RULES))),
+  () =>
+    fc.asyncProperty(histories, async (steps) => {
+      const all = sentOf(timed(steps));
+      const { alike, accounts } = await countedAlike(all, [promptly, outOfOrder], endOf(all));
+      compared.events += all.length;
+      compared.alike += alike.length;
+      expect(accounts[1]).toEqual(accounts[0]);
+    }),
   () => expect(compared.alike / compared.events).toBeGreaterThan(0.8),
 );
 
@@ -201,11 +211,8 @@ holds("a refunded order leaves the account as if it had never happened", 300, ()
       const all = sentOf(timed([...steps, refund]));
       const isOfOrder = ({ posting }) => posting.event.orderNo?.includes("new");
       const without = (sent) => outOfOrder(sent.filter((one) => !isOfOrder(one)));
-      const alike = await countedAlike(all, [outOfOrder, without], endOf(all));
-      const [undone, never] = await Promise.all(
-        [outOfOrder, without].map((way) => deliver(inMemory(RULES), way(alike), { end: endOf(all) })),
-      );
-      expect(undone.accounts).toEqual(never.accounts);
+      const [undone, never] = (await countedAlike(all, [outOfOrder, without], endOf(all))).accounts;
+      expect(undone).toEqual(never);
     },
   ),
 );
@@ -300,7 +307,7 @@ holds(
     shared.postgres = postgres;
     return fc.asyncProperty(histories, async (steps) => {
       await expectAsInMemory(steps, postgres);
-      await expectAnyOrder(steps, postgres.backendOf, postgres.nextRun());
+      await expectAnyOrderOn(postgres, steps);
     });
   },
   async () => {
