@@ -3,7 +3,8 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** Small files that take long. With no earlier run to go by, vitest would start them last, and end on one core. */
-const SLOW = /^(tools\/(drill|tour|test-kit)|test\/(?!upgrade)|packages\/outbox|apps\/consumer)|properties/;
+const SLOW =
+  /^(tools\/(drill|tour|test-kit)|test\/(?!upgrade)|packages\/outbox|apps\/consumer)|properties|outages|stalls/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
@@ -28,7 +29,7 @@ export default defineConfig({
     unstubEnvs: true,
     unstubGlobals: true,
     // The tests mostly wait for servers, so more files than cores can run at once.
-    maxWorkers: 5,
+    maxWorkers: 6,
     sequence: { sequencer: SlowFirst },
     testTimeout: 60_000,
     hookTimeout: 120_000,
