@@ -50,7 +50,7 @@ export class Account implements PageSource {
   readonly stored: Pick<AccountRow, "seq" | "dueAt">;
   /** Balance, held and pending together, as they were read. */
   readonly storedTotal: number;
-  private readonly storedMarks: Marks | null;
+  readonly storedMarks: Marks | null;
 
   constructor(
     private readonly needs: Needs,

@@ -10,7 +10,7 @@ import { recordPaid } from "./paid.js";
 import type { Deferred, Outcome } from "./posting.js";
 import { mayFollowItsRefund, undoIfOrderWasRefunded } from "./refunds/whole-order.js";
 import { iso } from "./remarks.js";
-import { repeatOfBusinessKey, repeatOfReqId } from "./repeats.js";
+import { askAheadOfRepeat, repeatOfBusinessKey, repeatOfReqId } from "./repeats.js";
 import { afterErasure, stopByStatus } from "./status.js";
 import { mayOvertakeTasks, schedule, stopIfCancelled, tasksDueFirst } from "./tasks.js";
 import { isOfUser, type Turn } from "./turn.js";
@@ -64,16 +64,16 @@ function tooOld({ time, posting, circumstances: { now, maxEventAge } }: Turn): O
 export function askAhead(turn: Turn): void {
   const { event, set } = turn;
   const behaviour = behaviourOf(event.type);
-  // A repeat reads nothing more.
-  if (set.entry(event.reqId)) return;
+  if (askAheadOfRepeat(turn)) return;
   if (!turn.posting.paid) behaviour.askAhead?.(turn);
   if (!isOfUser(turn)) return;
-  const { account, orderNo, time } = turn;
+  const { account, time } = turn;
   const { userId } = account;
   if (account.points.journal.hasPages) account.points.journal.hint([usableFrom(time), 0, 0], 3);
   if (!account.marks) return;
+  const orderNo = turn.orderNo ?? behaviour.orderOf?.(event, set);
   if (mayOvertakeTasks(turn)) set.needs.ask("pendingTasks", userId);
   if (mayFollowItsRefund(turn)) set.needs.ask("order", { userId, orderNo: orderNo as string });
   if (account.marks.earlyEvents && !behaviour.neverAwaited)
-    for (const awaited of namesOf(event.reqId, { userId, orderNo })) set.needs.ask("earlyEvents", awaited);
+    for (const awaited of namesOf(event.reqId, { userId, orderNo })) set.askWaitingFor(awaited, account);
 }

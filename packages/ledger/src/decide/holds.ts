@@ -60,6 +60,7 @@ export function orderOfHold({ userId, refReqId }: Ending, set: WorkingSet): stri
 export function askAheadOfEnding({ event, set, account }: Turn<Ending>): void {
   const hold = set.entry(event.refReqId);
   if (hold?.userId === account.userId) account.points.journal.hint([hold.eventTime, 0, 0], 3);
+  else set.askWaitingFor(awaitedToVoid(event.refReqId), account);
 }
 
 /** A RELEASE that comes before its hold is noted under this name. The spelling is stored. */

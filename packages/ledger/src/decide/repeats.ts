@@ -27,6 +27,14 @@ export function* repeatOfReqId(turn: Turn): Reading<Outcome | undefined> {
   return conflictWith(turn, task.event) ?? (isToBeDecided(turn, task) ? undefined : repeatOfTask(turn, task));
 }
 
+/** Asks for what `repeatOfReqId` will read. True if that will decide the event. */
+export function askAheadOfRepeat({ event: { reqId }, posting, set }: Turn): boolean {
+  const [entry, key] = [set.entry(reqId), set.key(reqId)];
+  if (entry && posting.via === "http") set.needs.ask("followers", { userId: entry.userId, seq: entry.seq });
+  if (key?.kind === "repeat") set.needs.ask("reqId", key.detail as string);
+  return Boolean(entry ?? key);
+}
+
 /** The outcome if its order, invitee or verification has earned under another reqId. */
 export function repeatOfBusinessKey({
   event,

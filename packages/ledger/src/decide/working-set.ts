@@ -62,7 +62,11 @@ export class WorkingSet {
       this.indexTask(content && task.event ? { ...task, event: { ...task.event, content } } : task);
       this.storedTasks.add(task.reqId);
     }
-    for (const row of facts.earlyEvents ?? []) this.earlyEvents.put(row.awaited, idOf(row), row);
+    for (const row of facts.earlyEvents ?? []) {
+      this.earlyEvents.put(row.awaited, idOf(row), row);
+      // Whoever wakes it needs its task.
+      this.needs.ask("reqId", row.reqId);
+    }
     this.ruleTotals.addStored(facts.ruleTotals ?? []);
   }
 
@@ -152,10 +156,16 @@ export class WorkingSet {
     return this.tasksByUser.in(userId).some(({ reqId }) => this.written.tasks.has(reqId));
   }
 
+  /** An account that was stored with no early events has none to read. */
+  askWaitingFor(awaited: string, account?: Account): void {
+    if (!account || account.storedMarks?.earlyEvents) this.needs.ask("earlyEvents", awaited);
+  }
+
   /** With an account, only that user's. */
   *waitingFor(awaited: string, account?: Account): Reading<EarlyEvent[]> {
     if (account && !account.marks?.earlyEvents) return [];
-    yield* this.needs.read("earlyEvents", awaited);
+    this.askWaitingFor(awaited, account);
+    if (this.needs.hasUnread) yield;
     return this.earlyEvents.in(awaited).filter((early) => !account || early.userId === account.userId);
   }
 

@@ -45,6 +45,8 @@ export class MemoryLedger {
   };
   /** The reqIds that the last batch woke. */
   woken: string[] = [];
+  /** How often a batch has paused to read. On PostgreSQL, each is a round trip. */
+  pauses = 0;
   private readonly versions = new Map<number, Rules>();
   private readonly rulesAppliedAt: number[] = [];
 
@@ -116,6 +118,7 @@ export class MemoryLedger {
   private run<Result>(set: WorkingSet, work: Reading<Result>): Result {
     for (let step = work.next(); ; step = work.next()) {
       if (step.done) return step.value;
+      this.pauses++;
       set.add(this.read(set.needs.take()));
     }
   }

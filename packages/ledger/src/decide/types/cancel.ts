@@ -9,8 +9,7 @@ export const CANCEL: Behaviour<EventOf<"CANCEL">> = {
 
   askAhead({ event: { refReqId }, set }) {
     const target = set.task(refReqId)?.event;
-    if (target?.type !== "TIMER")
-      for (const name of namesOf(refReqId, target)) set.needs.ask("earlyEvents", name);
+    if (target?.type !== "TIMER") for (const name of namesOf(refReqId, target)) set.askWaitingFor(name);
   },
 
   *decide({ event: { reqId, refReqId }, set, meaning, time }) {

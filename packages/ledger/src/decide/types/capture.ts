@@ -15,7 +15,11 @@ type Capture = EventOf<"CAPTURE">;
 export const CAPTURE: Behaviour<Capture> = {
   names: (event, needs) => needs.ask("reqId", event.refReqId),
   orderOf: orderOfHold,
-  askAhead: askAheadOfEnding,
+
+  askAhead(turn) {
+    askAheadOfEnding(turn);
+    turn.set.askWaitingFor(awaitedReqId(turn.event.refReqId), turn.account);
+  },
 
   *decide(turn) {
     return yield* noteWait(turn, awaitedReqId(turn.event.refReqId), yield* decide(turn));

@@ -1,7 +1,7 @@
 import { DEBIT } from "@points-ledger/balance";
 import type { EventOf } from "@points-ledger/events";
 import { refuseCheckout, spend, spendUpTo } from "../debit.js";
-import { wasReleasedEarly } from "../holds.js";
+import { awaitedToVoid, wasReleasedEarly } from "../holds.js";
 import { iso } from "../remarks.js";
 import { applied, record } from "../turn.js";
 import type { Behaviour } from "./behaviour.js";
@@ -9,8 +9,10 @@ import type { Behaviour } from "./behaviour.js";
 const DEFAULT_LIFETIME_MS = 24 * 3_600_000;
 
 export const HOLD: Behaviour<EventOf<"HOLD">> = {
-  askAhead: ({ event, account, time }) =>
-    account.withheld.hint([event.releaseAt ?? time + DEFAULT_LIFETIME_MS, 0, 0], 1),
+  askAhead({ event, set, account, time }) {
+    account.withheld.hint([event.releaseAt ?? time + DEFAULT_LIFETIME_MS, 0, 0], 1);
+    set.askWaitingFor(awaitedToVoid(event.reqId), account);
+  },
 
   *decide(turn) {
     const { event, set, account, time, isCheckout } = turn;

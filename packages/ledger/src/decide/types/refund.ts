@@ -25,7 +25,7 @@ export const REFUND: Behaviour<Refund> = {
 
   askAhead(turn) {
     const { event, set, account } = turn;
-    if (account.marks?.earlyEvents) set.needs.ask("earlyEvents", awaitedBy(event));
+    set.askWaitingFor(awaitedBy(event), account);
     const isNamed = ({ reqId, orderNo }: Entry): boolean =>
       event.refReqId === undefined ? orderNo === event.orderNo : reqId === event.refReqId;
     for (const target of set.storedEntriesOf(account).filter(isNamed)) askAheadOfUndoing(turn, target);
