@@ -27,6 +27,8 @@ interface ToldTrouble {
   toldTime: number;
   /** Until then some job still sees it. */
   keptUntil: number;
+  /** A job set out to tell them that it is over, and may have died before it could record that it had. */
+  mayBeCalledOver?: true;
 }
 
 /**

@@ -31,10 +31,10 @@ async function jobs(recipients = ["a"]) {
       return accepted;
     },
   };
-  function newJob(clock = context.clock) {
+  function newJob(clock = context.clock, deliver = channel.deliver) {
     const timer = new TroubleTimer(5 * MINUTE);
     const parts = { ...context, clock, db, timer, settings: {}, keepOpenMs: 1.5 * MINUTE };
-    const notifier = new Notifier({ ...parts, deliveries }, channel);
+    const notifier = new Notifier({ ...parts, deliveries }, { ...channel, deliver });
     return (findings, unknown = []) => {
       timer.note(findings, unknown, clock());
       if (isCut !== findings.includes(POSTGRES)) link[isCut ? "restore" : "cut"]();
@@ -50,7 +50,7 @@ async function jobs(recipients = ["a"]) {
     }
     return heard.splice(0);
   }
-  return { context, refusing, newJob, during };
+  return { context, channel, refusing, newJob, during };
 }
 
 test("two jobs tell once after five minutes and once at the end, and again of the next outage", async () => {
@@ -144,4 +144,20 @@ test("a trouble that lets up for seconds at a time is one trouble", () => {
   for (let second = 0; second <= 320; second += 5)
     timer.note(second % 60 < 15 ? [] : [STALL], [], second * 1000);
   expect(timer.lasting()).toEqual([{ ...STALL, since: 15_000 }]);
+});
+
+test("a trouble that comes back is told again, though the job that called it over died before recording that", async () => {
+  const { context, channel, newJob, during } = await jobs();
+  let die = () => {};
+  const died = new Promise((resolve) => {
+    die = resolve;
+  });
+  const doomed = newJob(context.clock, async (digest, to) => {
+    const accepted = await channel.deliver(digest, to);
+    return digest.troubles[0].over ? new Promise(() => die()) : accepted;
+  });
+  expect(await during(6, () => doomed([BROKER]))).toEqual(["a: broker_unreachable"]);
+  expect(await during(2, () => Promise.race([doomed([]), died]))).toEqual(["a: broker_unreachable over"]);
+  const next = newJob();
+  expect(await during(8, () => next([BROKER]))).toEqual(["a: broker_unreachable"]);
 });

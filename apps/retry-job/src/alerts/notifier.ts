@@ -65,7 +65,7 @@ export class Notifier {
         : before;
       const alerts = alertsDue(recipient, timer, isShared ? through : 0, now);
       due.set(recipient.name, alerts);
-      return alerts.length > 0 ? leased(recipient, now) : recipient;
+      return alerts.length > 0 ? leased(recipient, alerts, now) : recipient;
     });
 
     // Normally everybody is owed the same, and gets one message. One who has missed an alert is behind the others.

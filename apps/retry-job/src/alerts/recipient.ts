@@ -54,7 +54,8 @@ export function keptOpen(recipient: Recipient, keys: string[], until: number): R
 export function alertsDue(recipient: Recipient, timer: TroubleTimer, through: number, now: number): Alert[] {
   const { troubles: told, reportedThrough: after, nextTime, leaseEnd } = recipient;
   if (now < leaseEnd) return [];
-  const begun = timer.lasting().filter((trouble) => !told[keyOf(trouble)]?.open);
+  const isKnown = (key: string) => told[key]?.open && !told[key].mayBeCalledOver;
+  const begun = timer.lasting().filter((trouble) => !isKnown(keyOf(trouble)));
   const ended = Object.entries(told)
     .filter(([key, { open, keptUntil }]) => open && keptUntil <= now && timer.isOver(key))
     .map(([key, { since }]) => ({ ...findingOf(key), since, over: true }))
@@ -67,8 +68,13 @@ export function alertsDue(recipient: Recipient, timer: TroubleTimer, through: nu
   ];
 }
 
-export function leased(recipient: Recipient, now: number): Recipient {
-  return { ...recipient, leaseEnd: now + LEASE_MS };
+export function leased(recipient: Recipient, alerts: Alert[], now: number): Recipient {
+  const troubles = { ...recipient.troubles };
+  for (const news of alerts.flatMap((alert) => ("troubles" in alert ? alert.troubles : []))) {
+    const told = troubles[keyOf(news)];
+    if (news.over && told) troubles[keyOf(news)] = { ...told, mayBeCalledOver: true };
+  }
+  return { ...recipient, troubles, leaseEnd: now + LEASE_MS };
 }
 
 export function told(recipient: Recipient, alert: Alert, now: number, intervalMs: number): Recipient {
