@@ -38,7 +38,7 @@ test("outboxes that are stuck or wrong hold up no other, and each is reported wi
   const { site, reqIds, startJob } = await deploy();
   const wrong = [
     [proxies[0].url, /did not answer/],
-    [proxies[1].url, /timeout|terminated/],
+    [proxies[1].url, /Query read timeout|did not accept a connection/],
     [locked.url, /over a minute/],
     [changed(readOnly.url, { username: "reader", password: "reader-secret" }), /UPDATE command denied/],
     [changed((await onMySql()).url, { password: "wrong-secret" }), /Access denied/],
