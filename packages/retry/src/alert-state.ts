@@ -21,14 +21,14 @@ export interface Recipient {
 
 /** The last thing that a recipient was told of a trouble. */
 interface ToldTrouble {
-  /** True if they were told that it began, and false if they were told that it is over. */
+  /** True if they may have been told that it began, and false if they were told that it is over. */
   open: boolean;
   since: number;
   toldTime: number;
   /** Until then some job still sees it. */
   keptUntil: number;
-  /** A job set out to tell them that it is over, and may have died before it could record that it had. */
-  mayBeCalledOver?: true;
+  /** A job set out to tell them of it, and did not record that it had. So they are told how it stands, either way. */
+  inDoubt?: true;
 }
 
 /**

@@ -42,6 +42,18 @@ async function jobs(recipients = ["a"]) {
       return notifier.runOnce();
     };
   }
+  /** It dies just after it has delivered such news. */
+  function doomedJob(isLast) {
+    let die = () => {};
+    const died = new Promise((resolve) => {
+      die = resolve;
+    });
+    const job = newJob(context.clock, async (digest, to) => {
+      const accepted = await channel.deliver(digest, to);
+      return digest.troubles.some(isLast) ? new Promise(() => die()) : accepted;
+    });
+    return (findings) => Promise.race([job(findings), died]);
+  }
   /** Has the jobs look once a minute, all at the same moment, and returns what was told. */
   async function during(minutes, ...looks) {
     for (let minute = 0; minute < minutes; minute++) {
@@ -50,7 +62,7 @@ async function jobs(recipients = ["a"]) {
     }
     return heard.splice(0);
   }
-  return { context, channel, refusing, newJob, during };
+  return { context, refusing, newJob, doomedJob, during };
 }
 
 test("two jobs tell once after five minutes and once at the end, and again of the next outage", async () => {
@@ -147,17 +159,16 @@ test("a trouble that lets up for seconds at a time is one trouble", () => {
 });
 
 test("a trouble that comes back is told again, though the job that called it over died before recording that", async () => {
-  const { context, channel, newJob, during } = await jobs();
-  let die = () => {};
-  const died = new Promise((resolve) => {
-    die = resolve;
-  });
-  const doomed = newJob(context.clock, async (digest, to) => {
-    const accepted = await channel.deliver(digest, to);
-    return digest.troubles[0].over ? new Promise(() => die()) : accepted;
-  });
+  const { newJob, doomedJob, during } = await jobs();
+  const [doomed, next] = [doomedJob(({ over }) => over), newJob()];
   expect(await during(6, () => doomed([BROKER]))).toEqual(["a: broker_unreachable"]);
-  expect(await during(2, () => Promise.race([doomed([]), died]))).toEqual(["a: broker_unreachable over"]);
-  const next = newJob();
+  expect(await during(2, () => doomed([]))).toEqual(["a: broker_unreachable over"]);
   expect(await during(8, () => next([BROKER]))).toEqual(["a: broker_unreachable"]);
+});
+
+test("a trouble is called over, though the job that told of it died before recording that", async () => {
+  const { newJob, doomedJob, during } = await jobs();
+  const [doomed, next] = [doomedJob(({ over }) => !over), newJob()];
+  expect(await during(6, () => doomed([BROKER]))).toEqual(["a: broker_unreachable"]);
+  expect(await during(8, () => next([]))).toEqual(["a: broker_unreachable over"]);
 });

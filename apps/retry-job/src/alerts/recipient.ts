@@ -54,7 +54,7 @@ export function keptOpen(recipient: Recipient, keys: string[], until: number): R
 export function alertsDue(recipient: Recipient, timer: TroubleTimer, through: number, now: number): Alert[] {
   const { troubles: told, reportedThrough: after, nextTime, leaseEnd } = recipient;
   if (now < leaseEnd) return [];
-  const isKnown = (key: string) => told[key]?.open && !told[key].mayBeCalledOver;
+  const isKnown = (key: string) => told[key]?.open && !told[key].inDoubt;
   const begun = timer.lasting().filter((trouble) => !isKnown(keyOf(trouble)));
   const ended = Object.entries(told)
     .filter(([key, { open, keptUntil }]) => open && keptUntil <= now && timer.isOver(key))
@@ -71,8 +71,8 @@ export function alertsDue(recipient: Recipient, timer: TroubleTimer, through: nu
 export function leased(recipient: Recipient, alerts: Alert[], now: number): Recipient {
   const troubles = { ...recipient.troubles };
   for (const news of alerts.flatMap((alert) => ("troubles" in alert ? alert.troubles : []))) {
-    const told = troubles[keyOf(news)];
-    if (news.over && told) troubles[keyOf(news)] = { ...told, mayBeCalledOver: true };
+    const { toldTime = 0, keptUntil = 0 } = troubles[keyOf(news)] ?? {};
+    troubles[keyOf(news)] = { open: true, since: news.since, toldTime, keptUntil, inDoubt: true };
   }
   return { ...recipient, troubles, leaseEnd: now + LEASE_MS };
 }
