@@ -55,6 +55,8 @@ export class Batch {
     const due = accounts.filter(({ dueAt }) => dueAt <= now);
     const mostDue = Math.max(FEW_DUE, Math.floor(MOST_DUE / due.length));
 
+    // What the rows that were read point to.
+    if (set.needs.hasUnread) yield;
     // One round trip for what the events are likely to need. Whatever else one needs, it pauses for.
     for (const account of due) yield* askForDue(set, account, now, mostDue);
     const turns = postings.map((posting, index) =>

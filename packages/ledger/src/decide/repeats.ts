@@ -29,10 +29,14 @@ export function* repeatOfReqId(turn: Turn): Reading<Outcome | undefined> {
 
 /** Asks for what `repeatOfReqId` will read. True if that will decide the event. */
 export function askAheadOfRepeat({ event: { reqId }, posting, set }: Turn): boolean {
-  const [entry, key] = [set.entry(reqId), set.key(reqId)];
-  if (entry && posting.via === "http") set.needs.ask("followers", { userId: entry.userId, seq: entry.seq });
-  if (key?.kind === "repeat") set.needs.ask("reqId", key.detail as string);
-  return Boolean(entry ?? key);
+  const entry = set.entry(reqId);
+  if (entry && isCheckout(posting, entry))
+    set.needs.ask("followers", { userId: entry.userId, seq: entry.seq });
+  return Boolean(entry ?? set.key(reqId));
+}
+
+function isCheckout({ via }: Turn["posting"], { type }: Entry): boolean {
+  return via === "http" && ["HOLD", "DEDUCT", "CAPTURE"].includes(type);
 }
 
 /** The outcome if its order, invitee or verification has earned under another reqId. */
@@ -60,7 +64,7 @@ function duplicateOf({ reqId, point, detail }: Entry, ended = false): Outcome {
 
 /** A caller takes "duplicate" to mean that its points are taken, so it is told if they no longer are. */
 function* hasEnded({ posting, set, account }: Turn, entry: Entry): Reading<boolean> {
-  if (posting.via !== "http" || !account || !["HOLD", "DEDUCT", "CAPTURE"].includes(entry.type)) return false;
+  if (!account || !isCheckout(posting, entry)) return false;
   const followers = yield* set.followersOf(account, entry);
   if (entry.type === "HOLD")
     return followers.length > 0 || (entry.detail?.releaseAt ?? 0) <= account.points.asOf;

@@ -1,7 +1,7 @@
 // A batch holds all its users' locks while it reads, so one read for each user would hold up a thousand of them.
 import { times } from "@points-ledger/test-kit/events";
 import { expect, test } from "vitest";
-import { MemoryLedger, postingOf } from "../testing/memory-ledger.js";
+import { MemoryLedger, postingOf, START } from "../testing/memory-ledger.js";
 import {
   add,
   cancel,
@@ -66,6 +66,11 @@ test.each([
   ["the cancel of what a refund waits for", [[refund(98)], [cancel(98)]]],
   ["a refund of a whole order, and then its charge", [[add(1, ofOrder)], [refundOrder(), charging(9)]]],
   ["a checkout that is sent again", [[add(9), http(deduct(1))], [http(deduct(1, { reqId: 2 }))]]],
+  ["the refund of an order's second reqId", [[charging(9), charging(9)], [refund(2)]]],
+  [
+    "the capture of a hold that has lapsed",
+    [[add(9), hold(5, { releaseAt: START + 1_500 })], [capture(2, 1)]],
+  ],
   ["an order's second reqId, sent again", [[charging(9), charging(9)], [charging(9, { reqId: 2 })]]],
 ])("a batch reads as often for twenty users as for two: %s", (_, batches) => {
   expect(pausesFor(20, batches)).toBe(pausesFor(2, batches));

@@ -54,7 +54,11 @@ export class WorkingSet {
       this.storedEntries.put(entry.userId, entry.seq, entry);
       this.indexEntry(entry);
     }
-    for (const key of facts.keys ?? []) this.indexKey(key);
+    for (const key of facts.keys ?? []) {
+      this.indexKey(key);
+      // Whoever names it means the entry that it repeated.
+      if (key.kind === "repeat") this.needs.ask("reqId", key.detail as string);
+    }
     for (const task of facts.tasks ?? []) {
       if (this.written.tasks.has(task.reqId)) continue;
       // The content is read only where it may be needed.

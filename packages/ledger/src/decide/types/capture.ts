@@ -17,8 +17,13 @@ export const CAPTURE: Behaviour<Capture> = {
   orderOf: orderOfHold,
 
   askAhead(turn) {
+    const { event, set, account, circumstances } = turn;
     askAheadOfEnding(turn);
-    turn.set.askWaitingFor(awaitedReqId(turn.event.refReqId), turn.account);
+    set.askWaitingFor(awaitedReqId(event.refReqId), account);
+    // After an outage, captures come in numbers for holds that have lapsed meanwhile.
+    const hold = set.entry(event.refReqId);
+    if (hold && (hold.detail?.releaseAt ?? Infinity) <= circumstances.now)
+      set.needs.ask("followers", { userId: hold.userId, seq: hold.seq });
   },
 
   *decide(turn) {
