@@ -7,7 +7,7 @@ import { inTransaction } from "./transaction.js";
 export const CHARGE_TABLE = `CREATE TABLE IF NOT EXISTS charge (
   order_no text PRIMARY KEY, user_id text NOT NULL, station_id text NOT NULL,
   status text NOT NULL DEFAULT 'reserving' CHECK (status IN ('reserving', 'charging', 'settled', 'abandoned')),
-  started_at timestamptz NOT NULL DEFAULT now(), held integer NOT NULL DEFAULT 0, points integer, fen integer)`;
+  started_at timestamptz NOT NULL DEFAULT now(), held integer, points integer, fen integer)`;
 
 /** More than any charge costs. */
 const MOST_POINTS = 50_000;
@@ -45,7 +45,7 @@ export class ChargingService {
       "UPDATE charge SET status = 'charging', held = $2 WHERE order_no = $1 AND status IN ('reserving', 'charging')",
       [charge.orderNo, held],
     );
-    return rowCount === 0 ? undefined : held;
+    return rowCount === 0 ? undefined : (held ?? 0);
   }
 
   /** The bill and its two events commit together, so there is no moment at which only one of them exists. */
@@ -71,7 +71,7 @@ export class ChargingService {
         fen,
       ]);
       const order = { userId: charge.userId, orderNo, stationId: charge.stationId, occurredAt: charge.now };
-      // After the deadline the ledger has freed the points itself.
+      // With no hold there is nothing to capture, and after the deadline the ledger has freed the points itself.
       if (charge.usable !== null) {
         const capture = { reqId: `capture:${orderNo}`, refReqId: `hold:${orderNo}`, point: points };
         await this.producer.sendInTransaction(client, { type: "CAPTURE", ...capture, ...order });
@@ -97,8 +97,8 @@ export class ChargingService {
     });
   }
 
-  /** Over HTTP, because the charge needs the answer now. Asking again gives the first answer. */
-  private async hold(charge: Charge, releaseAt: Date | undefined): Promise<number> {
+  /** Over HTTP, because the charge needs the answer now. Asking again gives the first answer. Null if no hold is open. */
+  private async hold(charge: Charge, releaseAt: Date | undefined): Promise<number | null> {
     const hold = { reqId: `hold:${charge.orderNo}`, type: "HOLD", point: MOST_POINTS, upTo: true, releaseAt };
     const response = await fetch(`${this.api.url}/v1/events`, {
       method: "POST",
@@ -107,10 +107,10 @@ export class ChargingService {
       signal: AbortSignal.timeout(15_000),
     });
     const answer = await response.text();
-    // With `upTo`, only a hold that has been released already, or is past its deadline, is refused.
-    if (response.status === 422) return 0;
+    // The account is frozen or closed, or the hold has been released already, or is past its deadline.
+    if (response.status === 422) return null;
     if (!response.ok) throw new Error(`the ledger answered ${response.status}: ${answer}`);
     const { point, ended } = JSON.parse(answer);
-    return ended ? 0 : Math.abs(point);
+    return ended ? null : Math.abs(point);
   }
 }

@@ -226,3 +226,19 @@ test("a charge is paid once, and no points stay held, wherever its service crash
   expect(stdout).toBe("Plugged in, with 5000 points reserved.\nUnplugged: 3250 points, and 0.00 in money.\n");
   await expect.poll(() => site.balance("rich")).toBe(1_750);
 });
+
+test("a frozen user's charge is paid in money, and leaves nothing for on-call", async () => {
+  const { site, pool, producer } = await deploy();
+  await pool.query(CHARGE_TABLE);
+  const api = { url: `http://${site.env.API_LISTEN}`, token: TOKENS.write };
+  const charges = new ChargingService(pool, producer, api);
+  await producer.send({ reqId: "opening", type: "ADD", userId: 7, point: 1_000 });
+  await producer.send({ reqId: "freeze", type: "FREEZE", userId: 7, note: "fraud" });
+  await expect.poll(site.entryCount).toBe(2);
+
+  expect(await charges.plugIn({ orderNo: "C-1", userId: "7", stationId: "SZ-1" })).toBe(0);
+  expect(await charges.unplug("C-1", 3_250, "20", "WECHAT")).toEqual({ points: 0, fen: 3_250 });
+
+  await expect.poll(() => site.balance("7")).toBe(1_032);
+  expect((await site.retryRows()).map(({ type }) => type)).toEqual(["CHARGING"]);
+});

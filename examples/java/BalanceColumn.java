@@ -17,6 +17,8 @@ import javax.sql.DataSource;
  * Keeps {@code charge_user.point} in step with the ledger, from the change feed. Show that column, but let the ledger
  * decide what can be spent. The table needs one more: {@code point_seq bigint NOT NULL DEFAULT 0}. To begin, listen, and
  * then give {@code apply} each line of {@code points export balances --json}. It needs Gson and RabbitMQ's client.
+ * A restore of the ledger renumbers its entries. So stop listening, empty the queue, set every {@code point_seq} to 0,
+ * and begin again.
  */
 public final class BalanceColumn {
     private static final Logger LOG = Logger.getLogger(BalanceColumn.class.getName());

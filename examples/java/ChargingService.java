@@ -56,11 +56,11 @@ public final class ChargingService {
             boolean isRepeat = e.getSQLState() != null && e.getSQLState().startsWith("23");
             if (!isRepeat) throw e;
         }
-        int held = hold(withCharge(orderNo, (db, charge) -> charge));
+        Integer held = hold(withCharge(orderNo, (db, charge) -> charge));
         return withCharge(orderNo, (db, charge) -> {
             if (!charge.is("reserving") && !charge.is("charging")) return OptionalInt.empty();
             update(db, "UPDATE charge SET status = 'charging', held = ? WHERE order_no = ?", held, orderNo);
-            return OptionalInt.of(held);
+            return OptionalInt.of(held == null ? 0 : held);
         });
     }
 
@@ -70,8 +70,8 @@ public final class ChargingService {
             if (charge.is("settled") || charge.is("refunded")) return charge.points;
             if (!charge.is("charging")) throw new IllegalStateException("no charge " + orderNo + " is under way");
             long now = System.currentTimeMillis();
-            // After the deadline the ledger has freed the points itself.
-            boolean isHeld = now < charge.deadline;
+            // With no hold there is nothing to capture, and after the deadline the ledger has freed the points itself.
+            boolean isHeld = charge.held != null && now < charge.deadline;
             int points = isHeld ? Math.min(charge.held, priceInFen) : 0;
             update(db, "UPDATE charge SET status = 'settled', settled_at = ?, points = ? WHERE order_no = ?",
                     now, points, orderNo);
@@ -129,8 +129,8 @@ public final class ChargingService {
         }
     }
 
-    /** Over HTTP, because the charge needs the answer now. Asking again gives the first answer. */
-    private int hold(Charge charge) throws IOException {
+    /** Over HTTP, because the charge needs the answer now. Asking again gives the first answer. Null if no hold is open. */
+    private Integer hold(Charge charge) throws IOException {
         JsonObject hold = charge.event("HOLD", System.currentTimeMillis());
         hold.addProperty("point", MOST_POINTS);
         hold.addProperty("upTo", true);
@@ -146,11 +146,11 @@ public final class ChargingService {
         try (OutputStream body = http.getOutputStream()) {
             body.write(hold.toString().getBytes(StandardCharsets.UTF_8));
         }
-        // With upTo, only a hold that has been released already, or is past its deadline, is refused.
-        if (http.getResponseCode() == 422) return 0;
+        // The account is frozen or closed, or the hold has been released already, or is past its deadline.
+        if (http.getResponseCode() == 422) return null;
         try (Reader body = new InputStreamReader(http.getInputStream(), StandardCharsets.UTF_8)) {
             JsonObject answer = JsonParser.parseReader(body).getAsJsonObject();
-            return answer.has("ended") ? 0 : Math.abs(answer.get("point").getAsInt());
+            return answer.has("ended") ? null : Math.abs(answer.get("point").getAsInt());
         }
     }
 
@@ -190,7 +190,8 @@ public final class ChargingService {
     private static final class Charge {
         final String orderNo, stationId, status;
         final long userId, deadline, settledAt;
-        final int held, points;
+        final Integer held;
+        final int points;
 
         Charge(ResultSet row) throws SQLException {
             orderNo = row.getString("order_no");
@@ -199,7 +200,7 @@ public final class ChargingService {
             userId = row.getLong("user_id");
             deadline = row.getLong("started_at") + LONGEST_CHARGE_MS;
             settledAt = row.getLong("settled_at");
-            held = row.getInt("held");
+            held = row.getObject("held", Integer.class);
             points = row.getInt("points");
         }
 

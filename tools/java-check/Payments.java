@@ -36,6 +36,7 @@ public final class Payments {
             pay();
             for (String stale : exported) column.apply(stale);
             awaitBalance(180, 9);
+            chargeWhileFrozen();
             expect(7L, number("SELECT point FROM charge_user WHERE id <> " + user));
         }
     }
@@ -65,6 +66,21 @@ public final class Payments {
         }
         awaitBalance(180, 9);
         expect(OptionalInt.empty(), charges.plugIn(lost, user, "S7"));
+    }
+
+    private static void chargeWhileFrozen() throws Exception {
+        PointsOutbox outbox = new PointsOutbox();
+        try (Connection db = database.getConnection()) {
+            db.setAutoCommit(false);
+            outbox.send(db, "{\"type\":\"FREEZE\",\"reqId\":\"freeze-" + user + "\",\"userId\":" + user + ",\"note\":\"fraud\"}");
+            db.commit();
+        }
+        awaitBalance(180, 10);
+        ChargingService charges = new ChargingService(database, outbox, System.getenv("API_URL"), System.getenv("API_TOKEN"));
+        expect(OptionalInt.of(0), charges.plugIn("frozen-" + user, user, "S7"));
+        expect(0, charges.unplug("frozen-" + user, 2_000, BigDecimal.ONE, "WECHAT"));
+        awaitBalance(200, 11);
+        expect(0L, number("SELECT count(*) FROM retry_message WHERE content LIKE '%CAPTURE:frozen%'"));
     }
 
     private static DataSource dataSource(String url) throws SQLException {
