@@ -172,3 +172,12 @@ test("a trouble is called over, though the job that told of it died before recor
   expect(await during(6, () => doomed([BROKER]))).toEqual(["a: broker_unreachable"]);
   expect(await during(8, () => next([]))).toEqual(["a: broker_unreachable over"]);
 });
+
+test("PostgreSQL's outage is called over, though the alert of it seemed not to arrive", async () => {
+  const { refusing, newJob, during } = await jobs();
+  const job = newJob();
+  refusing.add("a");
+  expect(await during(6, () => job([POSTGRES]))).toEqual([]);
+  refusing.clear();
+  expect(await during(6, () => job([]))).toEqual(["a: postgres_unavailable over"]);
+});

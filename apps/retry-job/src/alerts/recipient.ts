@@ -12,11 +12,12 @@ const LONGEST_BACK_OFF_MS = 60_000;
 /** One message: of troubles that began or ended, or of the failures with these alert numbers. */
 export type Alert = { troubles: TroubleNews[] } | { after: number; through: number };
 
-/** Adds what this job told the recipient while PostgreSQL could not record it. */
+/** Adds what this job told the recipient, or may have, while PostgreSQL could not record it. */
 export function withRemembered(stored: Recipient, remembered: Recipient | undefined): Recipient {
-  const later = Object.entries(remembered?.troubles ?? {}).filter(
-    ([key, { toldTime }]) => toldTime > (stored.troubles[key]?.toldTime ?? 0),
-  );
+  const later = Object.entries(remembered?.troubles ?? {}).filter(([key, ours]) => {
+    const { toldTime = 0, inDoubt } = stored.troubles[key] ?? {};
+    return ours.toldTime > toldTime || (ours.toldTime === toldTime && ours.inDoubt && !inDoubt);
+  });
   return { ...stored, troubles: { ...stored.troubles, ...Object.fromEntries(later) } };
 }
 
