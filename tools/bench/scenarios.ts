@@ -5,7 +5,7 @@ import { correction } from "./measures/correction.js";
 import { diskPerCharge } from "./measures/disk.js";
 import { type Drain, drain } from "./measures/drain.js";
 import { erasure } from "./measures/erasure.js";
-import { FEEDING_PRODUCT, publishFeed } from "./measures/feed.js";
+import { checkFed, FEEDING_PRODUCT, publishFeed } from "./measures/feed.js";
 import { balanceReads, checkouts } from "./measures/http.js";
 import { largeMessages } from "./measures/large-messages.js";
 import { EVENTS_PER_SECOND, latency } from "./measures/latency.js";
@@ -30,14 +30,21 @@ import { hotUserAdds, spreadAdds } from "./workloads/adds.js";
 import type { Fleet } from "./workloads/fleet.js";
 import { MIX_RULES, mix } from "./workloads/mix.js";
 
-/** In the order in which they run, each beside what it is compared with. */
+/** In the order in which they run, each near what it is compared with. */
 export const SCENARIO_NAMES = [
-  "add",
+  "outbox-mysql",
+  "outbox-postgres",
+  "outbox-ledger",
+  "mix",
   "classic",
+  "add",
+  "feed",
   "lean",
   "bullmq",
+  "retry",
+  "retry-quarter",
+  "outbox-sustained",
   "broker",
-  "mix",
   "mix-aged",
   "mix-new",
   "disk",
@@ -64,12 +71,6 @@ export const SCENARIO_NAMES = [
   "classic-latency",
   "send",
   "amqplib-send",
-  "retry",
-  "retry-quarter",
-  "outbox-mysql",
-  "outbox-postgres",
-  "outbox-ledger",
-  "outbox-sustained",
   "idle-mysql",
   "idle-postgres",
   "idle-ledger",
@@ -83,7 +84,6 @@ export const SCENARIO_NAMES = [
   "staff",
   "statement",
   "statement-short",
-  "feed",
   "feed-backlog",
   "notices",
   "simulate",
@@ -125,6 +125,8 @@ const PRODUCT_EVENTS = 200_000;
 /** Each of four consumers compiles its own code, which a shorter run would mostly measure. */
 const SHARED_EVENTS = 500_000;
 const PACED_SECONDS = 10;
+/** In ten seconds, one stall of the machine would set the p99. */
+const LATENCY_SECONDS = 30;
 /** The default `RECEIPT_WAIT`. From then on, the retry job also looks up what it has sent. */
 const RECEIPTS_BEGIN_MS = 60_000;
 
@@ -142,7 +144,7 @@ export function scenarios(
       drain(rig, { contender, population, workload: spreadAdds, count: scaled(count), ...changes });
   const product = (changes?: Partial<Drain>) => draining(PRODUCT, PRODUCT_EVENTS, changes);
   const paced = (contender: Contender) => (rig: Rig) =>
-    latency(rig, contender, population, scaled(PACED_SECONDS * EVENTS_PER_SECOND));
+    latency(rig, contender, population, scaled(LATENCY_SECONDS * EVENTS_PER_SECOND));
   const checkoutsBeside = (crowd?: Crowd) => (rig: Rig) =>
     checkouts(rig, PRODUCT_API, population, scaled(60_000), crowd);
   const outbox = (place: OutboxPlace) => (rig: Rig) => drainOutbox(rig, place, population, scaled(100_000));
@@ -166,7 +168,7 @@ export function scenarios(
     broker: (rig) => againstBroker(rig, "broker", scaled(400_000)),
     mix: draining(PRODUCT, 120_000, {
       workload: mix,
-      population: { ...population, overdueLots: true, rulesFile: MIX_RULES },
+      population: { ...population, overduePoints: true, rulesFile: MIX_RULES },
     }),
     "mix-aged": mixOf("aged"),
     "mix-new": mixOf("new"),
@@ -215,7 +217,7 @@ export function scenarios(
     staff: (rig) => staffList(rig, scaled(10_000_000)),
     statement: (rig) => statement(rig, scaled(500_000)),
     "statement-short": (rig) => statement(rig, 1_200),
-    feed: draining(FEEDING_PRODUCT, PRODUCT_EVENTS),
+    feed: draining(FEEDING_PRODUCT, PRODUCT_EVENTS, { check: checkFed }),
     "feed-backlog": (rig) => publishFeed(rig, scaled(100_000), "entries"),
     notices: (rig) => publishFeed(rig, scaled(2_000_000), "notices"),
     simulate: (rig) => simulation(rig, scaled(1_000_000), "caps"),

@@ -244,7 +244,8 @@ export function judge(samples: Samples): Verdict[] {
   return TARGETS.flatMap((target): Verdict[] => {
     const { scenario, figure, against = [], limit, everyRound } = target;
     const own = figureOf(samples, scenario, figure);
-    if (!own) return [];
+    if (!samples[scenario]) return [];
+    if (!own) throw new Error(`${scenario} gave no ${figure}`);
     const rivals = against.flatMap((name) => {
       const spread = figureOf(samples, name, figure);
       return spread ? { ...spread, scenario: name, ratio: own.median / spread.median } : [];

@@ -10,6 +10,6 @@ import type { Sample } from "./sample.js";
 /** The mix, for users who have a year behind them, or only their opening points. */
 export function mixOfAge(rig: Rig, age: "aged" | "new", users: number, count: number): Promise<Sample> {
   const history = age === "aged" ? yearOfUse(users) : creditsOf(users, OPENING_POINTS, [undefined]);
-  const population = { users, entriesEach: 0, overdueLots: true, rulesFile: MIX_RULES, history };
+  const population = { users, entriesEach: 0, overduePoints: true, rulesFile: MIX_RULES, history };
   return drain(rig, { contender: PRODUCT, population, workload: mix, count });
 }

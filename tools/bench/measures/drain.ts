@@ -1,3 +1,4 @@
+import type pg from "pg";
 import type { Contender } from "../rig/contenders.js";
 import type { Rig } from "../rig/rig.js";
 import { numberFrom } from "../rig/sql.js";
@@ -13,6 +14,8 @@ export interface Drain {
   workload: Workload;
   count: number;
   workers?: number;
+  /** Throws if something other than the balances is wrong. */
+  check?(client: pg.Client, count: number): Promise<void>;
 }
 
 /** Fills the queue, and only then starts the workers. */
@@ -30,12 +33,13 @@ export async function drain(rig: Rig, plan: Drain): Promise<Sample> {
   const since = copies > 1 ? Date.now() : 0;
   const usage = await watchWork(workers, backlog.waiting, () => growthToStop(client, schema.records));
   await checkBalances(client, schema, expected);
+  await plan.check?.(client, count);
   await Promise.all(workers.map((worker) => worker.stop()));
   // Whatever was not acknowledged is back by now.
   await checkQueued(backlog, 0);
   await backlog.remove();
   // Balances say nothing of expiry dates, which only these runs change.
-  if (population.overdueLots) await schema.verify?.(url);
+  if (population.overduePoints) await schema.verify?.(url);
 
   const bytesPerEntry = await numberFrom(
     client,

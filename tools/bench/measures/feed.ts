@@ -1,3 +1,4 @@
+import type pg from "pg";
 import { type Contender, PRODUCT } from "../rig/contenders.js";
 import { watchMemory } from "../rig/memory.js";
 import { preciseNow, until } from "../rig/pacing.js";
@@ -18,6 +19,11 @@ export const FEEDING_PRODUCT: Contender = {
   ...PRODUCT,
   start: (rig, databaseUrl) => startRole(rig, "consumer", databaseUrl, FEED),
 };
+
+export async function checkFed(client: pg.Client, count: number): Promise<void> {
+  const fed = await numberFrom(client, "SELECT sum(size) FROM point_feed_batch");
+  if (fed !== count) throw new Error(`${fed} of ${count} entries wait for the feed`);
+}
 
 const UNPUBLISHED = `INSERT INTO point_feed_batch (size, user_ids, seqs, create_time)
   SELECT count(*), array_agg(user_id), array_agg(seq), now() FROM points_change_record GROUP BY user_id::bigint / 250`;

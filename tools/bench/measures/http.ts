@@ -15,8 +15,8 @@ import { percentilesOf } from "./statistics.js";
 
 /** Untimed, so that V8 has compiled the path. */
 const WARM_UP_SHARE = 0.2;
-const LOTS_EACH = 3;
-const POINTS_PER_LOT = 100;
+const DATES_EACH = 3;
+const POINTS_PER_DATE = 100;
 
 /** Each client makes its next request when it has the last one's answer. */
 async function timeClients<Item>(
@@ -70,8 +70,8 @@ export async function balanceReads(
   population: Population,
   count: number,
 ): Promise<Sample> {
-  const expiries = Array.from({ length: LOTS_EACH }, (_, lot) => midnightOf(-30 * (lot + 1)));
-  const history = creditsOf(population.users, POINTS_PER_LOT, expiries);
+  const expiries = Array.from({ length: DATES_EACH }, (_, month) => midnightOf(-30 * (month + 1)));
+  const history = creditsOf(population.users, POINTS_PER_DATE, expiries);
   const { url, client } = await rig.databases.fresh(PRODUCT_SCHEMA, { ...population, history });
   await client.query("CHECKPOINT");
   const random = seededRandom();
@@ -81,8 +81,8 @@ export async function balanceReads(
     const read = await api.ask<{ userId: string; balance: number; nextExpiries: unknown[] }>(
       `/v1/users/${userId}`,
     );
-    const balance = population.entriesEach * OPENING_POINTS + LOTS_EACH * POINTS_PER_LOT;
-    if (read.userId !== userId || read.balance !== balance || read.nextExpiries.length !== LOTS_EACH)
+    const balance = population.entriesEach * OPENING_POINTS + DATES_EACH * POINTS_PER_DATE;
+    if (read.userId !== userId || read.balance !== balance || read.nextExpiries.length !== DATES_EACH)
       throw new Error(`user ${userId} was answered with ${JSON.stringify(read)}`);
   });
   await api.stop();

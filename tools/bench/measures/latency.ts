@@ -26,6 +26,8 @@ export async function latency(
   const expected = new Expectation(population);
   const events = [...spreadAdds(WARM_UP + count, expected)];
   const backlog = await contender.createBacklog(rig);
+  // Or the copies of earlier runs would bring autovacuum into this one.
+  await rig.admin.query("TRUNCATE message_copy");
   await client.query("CHECKPOINT");
   const worker = await contender.start(rig, url);
   const sender = await openSender(rig.amqpUrl, rig.databases.senderUrl);

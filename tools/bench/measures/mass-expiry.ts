@@ -21,9 +21,9 @@ const LARGE_ACCOUNTS = "user_id LIKE 'large-%'";
  * How long other users' events take from `send` to commit while large accounts expire. Each of those gets an event
  * too, so the consumer meets the overdue points as well as the scheduler.
  */
-export async function massExpiry(rig: Rig, accounts: number, lotsEach: number): Promise<Sample> {
+export async function massExpiry(rig: Rig, accounts: number, datesEach: number): Promise<Sample> {
   const largeUsers = Array.from({ length: accounts }, (_, n) => `large-${n}`);
-  const history = expiredCredits(largeUsers, lotsEach);
+  const history = expiredCredits(largeUsers, datesEach);
   const { url, client } = await rig.databases.fresh(PRODUCT_SCHEMA, { ...BYSTANDERS, history });
   const queue = await createQueue(rig.amqp);
   await client.query("CHECKPOINT");
@@ -53,5 +53,5 @@ export async function massExpiry(rig: Rig, accounts: number, lotsEach: number): 
   await queue.remove();
   await PRODUCT_SCHEMA.verify?.(url);
   const waits = await waitsSince(client, PRODUCT_SCHEMA, sentAt);
-  return { ...percentilesOf(waits), seconds, perSecond: (accounts * lotsEach) / seconds };
+  return { ...percentilesOf(waits), seconds, perSecond: (accounts * datesEach) / seconds };
 }

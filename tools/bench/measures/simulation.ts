@@ -80,9 +80,10 @@ export async function timeCommand(
   const timer = setInterval(() => {
     peakMb = peak() || peakMb;
   }, SAMPLE_MEMORY_MS);
-  const [output] = await Promise.all([
+  const [output, [code]] = await Promise.all([
     read(command.stdout),
     once(command, "exit").finally(() => clearInterval(timer)),
   ]);
+  if (code !== 0) throw new Error(`points ${args.join(" ")} ended with ${code}`);
   return { output, worstMs: preciseNow() - startedAt, peakMb };
 }

@@ -46,7 +46,7 @@ export const PRODUCT_SCHEMA: Schema = {
       await postHistory(url, history.events());
       await checkLength(client, history);
     }
-    if (population.overdueLots) await postHistory(url, overdueCredits(users));
+    if (population.overduePoints) await postHistory(url, overdueCredits(users));
   },
   verify: (url) => points(["verify"], url),
 };

@@ -16,7 +16,7 @@ export interface Population {
   users: number;
   entriesEach: number;
   /** Every tenth user also holds points that have expired but are not yet written off. */
-  overdueLots?: boolean;
+  overduePoints?: boolean;
   rulesFile?: string;
   /** What else has happened. With `entriesEach: 0` it is all that has. */
   history?: History;
@@ -65,7 +65,7 @@ export class Expectation {
   }
 
   overduePointsOf(user: number): number {
-    return this.population.overdueLots && user % OVERDUE_EVERY === 0 ? OVERDUE_POINTS : 0;
+    return this.population.overduePoints && user % OVERDUE_EVERY === 0 ? OVERDUE_POINTS : 0;
   }
 
   balanceOf(user: number): number {
