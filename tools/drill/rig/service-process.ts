@@ -62,6 +62,8 @@ async function producerSender(): Promise<Sender> {
       connectionTimeoutMillis: DATABASE_TIMEOUT_MS,
       query_timeout: DATABASE_TIMEOUT_MS,
       idleTimeoutMillis: DATABASE_TIMEOUT_MS,
+      // As the manual asks of a service: a link that goes silent leaves its transaction open.
+      idle_in_transaction_session_timeout: 10 * DATABASE_TIMEOUT_MS,
     })
       // The statement that meets a broken connection reports it.
       .on("error", () => {})
