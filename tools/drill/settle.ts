@@ -11,16 +11,16 @@ const STRAGGLERS_MS = 20_000;
 
 // A cancelled task counts until its time has passed, since that is when it would wrongly run.
 const WORK_LEFT = `SELECT
-  EXISTS (SELECT FROM retry_message WHERE status = 0)
-  OR EXISTS (SELECT FROM retry_message WHERE status = 2
-             AND (alert_no IS NULL OR alert_no > (SELECT min(reported_through) FROM retry_alert)))
-  OR EXISTS (SELECT FROM retry_recovery WHERE alert_no > (SELECT min(reported_through) FROM retry_alert))
-  OR EXISTS (SELECT FROM retry_message WHERE status = 1 AND receipt_time IS NULL)
-  OR EXISTS (SELECT FROM message_copy WHERE receipt_time IS NULL)
-  OR EXISTS (SELECT FROM point_feed_batch)
-  OR EXISTS (SELECT FROM point_account WHERE due_at < now() + interval '1 minute')
-  OR EXISTS (SELECT FROM scheduled_task WHERE deliver_at < now() + interval '1 day'
-             AND (status = 'pending' OR deliver_at > now() - interval '1 second')) AS "workLeft"`;
+  EXISTS (SELECT FROM retry_message WHERE status = 0) AS "rows to send",
+  EXISTS (SELECT FROM retry_message WHERE status = 2
+          AND (alert_no IS NULL OR alert_no > (SELECT min(reported_through) FROM retry_alert))) AS "failures to mail",
+  EXISTS (SELECT FROM retry_recovery WHERE alert_no > (SELECT min(reported_through) FROM retry_alert)) AS "losses to mail",
+  EXISTS (SELECT FROM retry_message WHERE status = 1 AND receipt_time IS NULL) AS "rows with no receipt",
+  EXISTS (SELECT FROM message_copy WHERE receipt_time IS NULL) AS "copies with no receipt",
+  EXISTS (SELECT FROM point_feed_batch) AS "entries for the feed",
+  EXISTS (SELECT FROM point_account WHERE due_at < now() + interval '1 minute') AS "accounts that fall due",
+  EXISTS (SELECT FROM scheduled_task WHERE deliver_at < now() + interval '1 day'
+          AND (status = 'pending' OR deliver_at > now() - interval '1 second')) AS "tasks that fall due"`;
 
 /** Waits for the product to finish its work with no help, and returns the checker's verdict. */
 export async function settle(
@@ -28,8 +28,15 @@ export async function settle(
   seen: Omit<Evidence, "exported">,
   stragglersMs = STRAGGLERS_MS,
 ): Promise<{ evidence: Evidence; verdict: Verdict }> {
-  const isIdle = async (): Promise<boolean> =>
-    (await foreignService.findsAllEmpty()) && !(await db.query(WORK_LEFT)).rows[0].workLeft;
+  let lastLeft: string[] = [];
+  async function isIdle(): Promise<boolean> {
+    const work = (await foreignService.findsAllEmpty())
+      ? (await db.query(WORK_LEFT)).rows[0]
+      : { "messages in a queue or list": true };
+    const left = Object.keys(work).filter((kind) => work[kind]);
+    if (left.length > 0) lastLeft = left;
+    return left.length === 0;
+  }
 
   // Messages that a consumer holds unacknowledged show nowhere, and one of them may yet be a missing event or a double.
   // So the product has finished only once it has stayed idle.
@@ -43,7 +50,7 @@ export async function settle(
   const [exported, reports] = await Promise.all([exportAccounts(url), hasFinished ? printReports(url) : []]);
   const evidence = { ...seen, exported };
   const verdict = await inSnapshot(db, (client) => check(client, evidence));
-  const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send`;
+  const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send: ${lastLeft.join(", ")}`;
   const more: Problem[] = hasFinished
     ? await inSnapshot(db, (client) => checkReports(client, reports))
     : [{ kind: "stranded", detail }];
