@@ -21,7 +21,7 @@ export function* repeatOfReqId(turn: Turn): Reading<Outcome | undefined> {
   const entry = set.entry(reqId);
   if (entry) return conflictWith(turn, entry) ?? duplicateOf(entry, yield* hasEnded(turn, entry));
   const key = set.key(reqId);
-  if (key) return yield* repeatOfKey(turn, key);
+  if (key) return repeatOfKey(turn, key);
   if (!task?.event) return undefined;
   turn.actor = task.event.actor ?? turn.actor;
   return conflictWith(turn, task.event) ?? (isToBeDecided(turn, task) ? undefined : repeatOfTask(turn, task));
@@ -30,12 +30,12 @@ export function* repeatOfReqId(turn: Turn): Reading<Outcome | undefined> {
 /** Asks for what `repeatOfReqId` will read. True if that will decide the event. */
 export function askAheadOfRepeat({ event: { reqId }, posting, set }: Turn): boolean {
   const entry = set.entry(reqId);
-  if (entry && isCheckout(posting, entry))
+  if (entry && isToldOfEnd(posting, entry))
     set.needs.ask("followers", { userId: entry.userId, seq: entry.seq });
   return Boolean(entry ?? set.key(reqId));
 }
 
-function isCheckout({ via }: Turn["posting"], { type }: Entry): boolean {
+function isToldOfEnd({ via }: Turn["posting"], { type }: Entry): boolean {
   return via === "http" && ["HOLD", "DEDUCT", "CAPTURE"].includes(type);
 }
 
@@ -64,7 +64,7 @@ function duplicateOf({ reqId, point, detail }: Entry, ended = false): Outcome {
 
 /** A caller takes "duplicate" to mean that its points are taken, so it is told if they no longer are. */
 function* hasEnded({ posting, set, account }: Turn, entry: Entry): Reading<boolean> {
-  if (!account || !isCheckout(posting, entry)) return false;
+  if (!account || !isToldOfEnd(posting, entry)) return false;
   const followers = yield* set.followersOf(account, entry);
   if (entry.type === "HOLD")
     return followers.length > 0 || (entry.detail?.releaseAt ?? 0) <= account.points.asOf;
@@ -72,7 +72,7 @@ function* hasEnded({ posting, set, account }: Turn, entry: Entry): Reading<boole
   return refunded !== undefined && isUndone(entry, refunded);
 }
 
-function* repeatOfKey(turn: Turn, key: Key): Reading<Outcome> {
+function repeatOfKey(turn: Turn, key: Key): Outcome {
   // An erased user's own repeat never gets this far, so this is another event.
   if (key.kind === "erased") return declined("conflict", { kind: "of_erased_user", reqId: key.reqId });
   // The older system did not tell us what its reqIds meant.
@@ -80,7 +80,7 @@ function* repeatOfKey(turn: Turn, key: Key): Reading<Outcome> {
   if (conflict) return conflict;
   if (key.kind === "refused")
     return declined("refused", { kind: "refused_before", first: JSON.parse(key.detail as string) });
-  if (key.kind === "repeat") return duplicateOf(yield* turn.set.repeatedBy(key));
+  if (key.kind === "repeat") return duplicateOf(turn.set.entryMeantBy(key.reqId) as Entry);
   return { outcome: "duplicate", firstReqId: key.reqId };
 }
 

@@ -110,10 +110,10 @@ export class WorkingSet {
     return this.storedEntries.in(userId);
   }
 
-  /** For a second reqId of an order, an invitee or a verification: the entry that it repeated. */
-  *repeatedBy({ detail }: Key): Reading<Entry> {
-    if (!this.entry(detail as string)) yield* this.needs.read("reqId", detail as string);
-    return this.entry(detail as string) as Entry;
+  /** Its own entry, or for a second reqId of an order, an invitee or a verification, the entry that it repeated. */
+  entryMeantBy(reqId: string): Entry | undefined {
+    const key = this.key(reqId);
+    return this.entry(key?.kind === "repeat" ? (key.detail as string) : reqId);
   }
 
   *entryAt({ userId, stored, entries }: Account, seq: number): Reading<Entry> {

@@ -138,9 +138,9 @@ function* candidatesOf({ event, set, account }: Turn<Refund>): Reading<Candidate
     );
   }
   // A service whose callback fired twice may have kept only the second reqId.
-  const key = set.key(refReqId);
-  const entry = key?.kind === "repeat" ? yield* set.repeatedBy(key) : set.entry(refReqId);
+  const entry = set.entryMeantBy(refReqId);
   if (entry) return isTheirs(entry) ? [ofEntry(entry)] : [];
+  const key = set.key(refReqId);
   if (key) return key.kind === "refused" && isTheirs(key) ? [ofRefusal(key)] : [];
   const task = set.task(refReqId);
   return task && (!task.event || isTheirs(task.event)) ? ofTask(task) : [];

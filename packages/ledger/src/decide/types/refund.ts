@@ -26,10 +26,10 @@ export const REFUND: Behaviour<Refund> = {
   askAhead(turn) {
     const { event, set, account } = turn;
     set.askWaitingFor(awaitedBy(event), account);
-    const key = event.refReqId === undefined ? undefined : set.key(event.refReqId);
-    const named = key?.kind === "repeat" ? key.detail : event.refReqId;
-    const isNamed = ({ reqId, orderNo }: Entry): boolean =>
-      named === undefined ? orderNo === event.orderNo : reqId === named;
+    const isNamed = (entry: Entry): boolean =>
+      event.refReqId === undefined
+        ? entry.orderNo === event.orderNo
+        : entry === set.entryMeantBy(event.refReqId);
     for (const target of set.storedEntriesOf(account).filter(isNamed)) askAheadOfUndoing(turn, target);
   },
 
