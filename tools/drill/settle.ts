@@ -50,7 +50,7 @@ export async function settle(
   const [exported, reports] = await Promise.all([exportAccounts(url), hasFinished ? printReports(url) : []]);
   const evidence = { ...seen, exported };
   const verdict = await inSnapshot(db, (client) => check(client, evidence));
-  const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send: ${lastLeft.join(", ")}`;
+  const detail = `the product still had work left ${SETTLE_MS / 1000} s after the last send. Last seen: ${lastLeft.join(", ")}`;
   const more: Problem[] = hasFinished
     ? await inSnapshot(db, (client) => checkReports(client, reports))
     : [{ kind: "stranded", detail }];

@@ -55,7 +55,7 @@ export class Batch {
     const due = accounts.filter(({ dueAt }) => dueAt <= now);
     const mostDue = Math.max(FEW_DUE, Math.floor(MOST_DUE / due.length));
 
-    // What the rows that were read point to.
+    // What the rows that were read point to. Without it, `entryMeantBy` would miss the entry behind a second reqId.
     if (set.needs.hasUnread) yield;
     // One round trip for what the events are likely to need. Whatever else one needs, it pauses for.
     for (const account of due) yield* askForDue(set, account, now, mostDue);

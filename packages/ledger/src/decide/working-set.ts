@@ -110,7 +110,7 @@ export class WorkingSet {
     return this.storedEntries.in(userId);
   }
 
-  /** Its own entry, or for a second reqId of an order, an invitee or a verification, the entry that it repeated. */
+  /** The reqId's own entry, or the one that it repeated if it came second for an order, an invitee or a verification. */
   entryMeantBy(reqId: string): Entry | undefined {
     const key = this.key(reqId);
     return this.entry(key?.kind === "repeat" ? (key.detail as string) : reqId);
