@@ -1,3 +1,4 @@
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { add } from "@points-ledger/test-kit/events";
 import { PointsProcess, runPoints } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
@@ -80,7 +81,7 @@ test("while PostgreSQL's clock is a year ahead nothing expires or is applied, an
     .poll(() => mails.map(({ subject }) => subject))
     .toContain("[points] PostgreSQL's clock has jumped");
   expect(await (await roles.get("/readyz")).text()).toContain("525,600 minutes ahead");
-  const { stdout } = await runPoints(["status", "--json"], site.env);
+  const { stdout } = await callPoints(["status", "--json"], site.env);
   expect(JSON.parse(stdout)).toMatchObject({ problems: ["clock_jumped"], roles: { length: 4 } });
   expect(await site.entryCount()).toBe(1);
 

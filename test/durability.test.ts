@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { openDatabase } from "@points-ledger/postgres";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { add } from "@points-ledger/test-kit/events";
 import { ownServer } from "@points-ledger/test-kit/own-servers";
@@ -119,6 +120,6 @@ test("the primary is killed under traffic and its standby promoted: nothing is l
 
   await expect.poll(balances).toEqual(promised);
   expect(await site.mismatches()).toEqual([]);
-  expect(await runPoints(["verify"], site.env)).toMatchObject({ code: 0 });
+  expect(await callPoints(["verify"], site.env)).toMatchObject({ code: 0 });
   expect(roles.child.exitCode).toBe(null);
 });

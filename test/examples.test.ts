@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { trace } from "@points-ledger/inquiry";
 import { balanceOf } from "@points-ledger/ledger";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { add } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { bytesOf, rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { mailOf, processOf } from "@points-ledger/test-kit/roles";
 import { reservePort } from "@points-ledger/test-kit/servers/ports";
@@ -88,8 +88,8 @@ test("one SQL statement sends an event", async () => {
 test("the example events all apply, under the example rules", async () => {
   const { site } = await deploy();
 
-  expect(await runPoints(["rules", "apply", example("rules.yaml")], site.env)).toMatchObject({ code: 0 });
-  expect(await runPoints(["send", example("events.jsonl")], site.env)).toMatchObject({ code: 0 });
+  expect(await callPoints(["rules", "apply", example("rules.yaml")], site.env)).toMatchObject({ code: 0 });
+  expect(await callPoints(["send", example("events.jsonl")], site.env)).toMatchObject({ code: 0 });
 
   await expect.poll(site.entryCount).toBe(8);
   expect(await balanceOf(site.db, "2002", Date.now())).toMatchObject({

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { postgresProgram } from "@points-ledger/test-kit/dump";
 import { add, deduct } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { consumerOf, mailOf, producerOf, retryJobOf } from "@points-ledger/test-kit/roles";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, onTestFinished, test } from "vitest";
@@ -41,12 +41,12 @@ test("restore a dump, resend and verify, as docs/runbook.md says", async () => {
   await postgresProgram("pg_restore", empty.url, ["--exit-on-error", "points.dump"], folder);
   const restored = await createSite({ ...site.env, DATABASE_URL: empty.url }, empty);
   expect(await restored.balance("u")).toBe(1);
-  const resend = () => runPoints(["resend", "--since", since, "--json"], restored.env);
+  const resend = () => callPoints(["resend", "--since", since, "--json"], restored.env);
   expect(JSON.parse((await resend()).stdout)).toMatchObject({ missing: 3, allSent: true });
 
   await consumerOf(restored);
   await expect.poll(() => Promise.all([restored.balance("u"), restored.balance("v")])).toEqual([111, 5]);
-  const [again, verified] = await Promise.all([resend(), runPoints(["verify"], restored.env)]);
+  const [again, verified] = await Promise.all([resend(), callPoints(["verify"], restored.env)]);
   expect(JSON.parse(again.stdout)).toMatchObject({ missing: 0 });
   expect([verified.code, await restored.entryCount()]).toEqual([0, 4]);
 });

@@ -3,10 +3,10 @@ import { watchQueue } from "@points-ledger/broker";
 import { recordQueueRead } from "@points-ledger/health";
 import { overviewOf } from "@points-ledger/inquiry";
 import { openDatabase } from "@points-ledger/postgres";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase, uniqueName } from "@points-ledger/test-kit/database";
 import { add, times } from "@points-ledger/test-kit/events";
 import { metric } from "@points-ledger/test-kit/metric";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import {
   consumerOf,
@@ -206,7 +206,7 @@ test("both servers down: a retry job that starts meanwhile tells of both, and `p
   broker.cut();
 
   processOf(site, "retry-job", env);
-  const status = await runPoints(["status"], env);
+  const status = await callPoints(["status"], env);
   expect(status).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^PostgreSQL is unavailable: .*^RabbitMQ is unreachable/ms),
@@ -252,9 +252,9 @@ test("receipts that cannot be written, while events flow", async () => {
 test("no scheduler, with nothing due", async () => {
   const site = await createSite();
   const { scheduler, mailed } = await deploy(site);
-  await expect.poll(() => runPoints(["status"], site.env)).toMatchObject({ code: 0 });
+  await expect.poll(() => callPoints(["status"], site.env)).toMatchObject({ code: 0 });
   await scheduler.stop();
-  expect(await runPoints(["status"], site.env)).toMatchObject({
+  expect(await callPoints(["status"], site.env)).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^No scheduler is running/),
   });

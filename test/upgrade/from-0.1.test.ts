@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { applyRules } from "@points-ledger/ledger";
 import { MOVEMENTS } from "@points-ledger/reports";
-import { runPoints } from "@points-ledger/test-kit/points-process";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { rabbitOf } from "@points-ledger/test-kit/rabbit";
 import { consumerOf, mailOf, retryJobOf, schedulerOf } from "@points-ledger/test-kit/roles";
 import { restoreRelease, upgradedSite } from "@points-ledger/test-kit/upgrade";
@@ -43,7 +43,7 @@ test("it migrates, verifies, and gives every fact that 0.1 gave", async () => {
 
 test("one `points migrate` upgrades it, and every balance stays", async () => {
   const db = await restoreRelease("0.1");
-  const points = (command) => runPoints([command], { DATABASE_URL: db.url });
+  const points = (command) => callPoints([command], { DATABASE_URL: db.url });
   const balances = () => db.query("SELECT user_id, balance, seq FROM point_account ORDER BY user_id");
   const before = await balances();
   expect(await points("migrate")).toMatchObject({ code: 0, stdout: "Applied 4 migrations.\n" });
@@ -345,7 +345,7 @@ test("the file that 0.1 imported can be run again, and changes nothing", async (
   const entries = await site.entryCount();
   const input =
     '{"userId":"imported","balance":1250}\n{"userId":"imported-debt","balance":-20}\n{"reqId":"older-system:1"}';
-  expect(await runPoints(["import", "-"], site.env, { input })).toMatchObject({
+  expect(await callPoints(["import", "-"], site.env, { input })).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("Already there: 2 users, 0 paid orders and 1 reqId."),
   });

@@ -30,7 +30,7 @@ test.each([
   ["failures discard 1 --all", "say which rows"],
   ["failures discard 1 --by=", "1 to 64 characters"],
 ])("`points %s` is a wrong call", async (line, message) => {
-  expect(await runPoints(line.split(" "), {})).toMatchObject({
+  expect(await callPoints(line.split(" "), {})).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(message),
   });

@@ -1,6 +1,6 @@
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { testContext } from "@points-ledger/test-kit/context";
 import { add } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { type Server, startMariaDb } from "@points-ledger/test-kit/servers";
 import { mySqlService, postgresService } from "@points-ledger/test-kit/services";
 import { beforeAll, expect, test } from "vitest";
@@ -105,7 +105,7 @@ test("on PostgreSQL, a service's own retry_message is refused by column, at migr
   await service.query(`DROP TABLE retry_message, point_migration;
     CREATE TABLE retry_message (id serial, content text, status text, create_time timestamptz)`);
   const why = expect.stringMatching(/no column lease or .*status is text, and must be an integer/);
-  expect(await runPoints(["migrate", "--producer-only"], { DATABASE_URL: service.url })).toMatchObject({
+  expect(await callPoints(["migrate", "--producer-only"], { DATABASE_URL: service.url })).toMatchObject({
     code: 2,
     stderr: why,
   });

@@ -1,7 +1,6 @@
 import { callPoints } from "@points-ledger/test-kit/call-points";
 import { uniqueName } from "@points-ledger/test-kit/database";
 import { add } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { consumerOf, producerOf } from "@points-ledger/test-kit/roles";
 import { type Server, startMariaDb } from "@points-ledger/test-kit/servers";
 import { EXISTING_TABLE, mySqlService, postgresService } from "@points-ledger/test-kit/services";
@@ -168,7 +167,7 @@ test("migrate --producer-only gives up behind a lock, so that a service's insert
     "DROP SCHEMA public CASCADE; CREATE SCHEMA public; CREATE TABLE point_migration (table_set text, step int)",
   );
   await query("BEGIN; LOCK point_migration IN SHARE MODE");
-  const migrate = () => runPoints(["migrate", "--producer-only"], { DATABASE_URL: url });
+  const migrate = () => callPoints(["migrate", "--producer-only"], { DATABASE_URL: url });
   expect(await migrate()).toMatchObject({ code: 1, stderr: expect.stringContaining("holds a lock") });
   await query("COMMIT");
   expect(await migrate()).toMatchObject({ code: 0, stdout: expect.stringContaining("Applied") });

@@ -1,6 +1,6 @@
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { createDatabase } from "@points-ledger/test-kit/database";
 import { add } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { mailOf, proxyTo } from "@points-ledger/test-kit/roles";
 import { type Server, startMariaDb } from "@points-ledger/test-kit/servers";
 import { EXISTING_TABLE, mySqlService, postgresService } from "@points-ledger/test-kit/services";
@@ -74,7 +74,7 @@ test("outboxes that are stuck or wrong hold up no other, and each is reported wi
   expect(await Promise.all(urls.map((url) => figure(job, "up", url)))).toEqual([1, ...wrong.map(() => 0)]);
   expect(await job.readiness()).toEqual([]);
 
-  const { stdout } = await runPoints(["status", "--json"], site.env);
+  const { stdout } = await callPoints(["status", "--json"], site.env);
   const overview = JSON.parse(stdout);
   expect(overview.problems).toContain("outbox_unreachable");
   expect(overview.outboxes).toEqual(

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { callPoints } from "@points-ledger/test-kit/call-points";
 import { testContext } from "@points-ledger/test-kit/context";
 import { add } from "@points-ledger/test-kit/events";
-import { runPoints } from "@points-ledger/test-kit/points-process";
 import { proxyTo } from "@points-ledger/test-kit/roles";
 import { type Server, startMariaDb } from "@points-ledger/test-kit/servers";
 import { makeCertificates } from "@points-ledger/test-kit/servers/certificates";
@@ -22,7 +22,7 @@ beforeAll(async () => {
   return () => server.dispose().then(() => Promise.all(folders.map((path) => rm(path, { recursive: true }))));
 });
 
-const migrate = (DATABASE_URL) => runPoints(["migrate", "--producer-only"], { DATABASE_URL });
+const migrate = (DATABASE_URL) => callPoints(["migrate", "--producer-only"], { DATABASE_URL });
 const refused = (why) => ({ code: 2, stderr: expect.stringMatching(why) });
 
 test("the server's default login works without TLS, when its cache of logins is empty too", async () => {
