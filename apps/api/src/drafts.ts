@@ -4,7 +4,7 @@ import { MOST_RULES_BYTES } from "@points-ledger/ledger";
 import { InvalidRulesError } from "@points-ledger/rules";
 import { listMistakes } from "@points-ledger/words";
 import { errorCodes, type FastifyError } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { ApiError } from "./errors.js";
 
 const TOO_LARGE = "the rules file is over the limit of 1 MiB";

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from "fastify";
-import type { z } from "zod";
+import type * as z from "zod";
 import { ApiError } from "./errors.js";
 
 /** A misspelt filter would otherwise be dropped, and the answer to a wider question be taken for the right one. */

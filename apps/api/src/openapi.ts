@@ -2,7 +2,7 @@ import fastifySwagger from "@fastify/swagger";
 import type { EventSchemas } from "@points-ledger/events";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
-import { z } from "zod";
+import * as z from "zod";
 import { refuseUnknownQuery } from "./known-query.js";
 
 /** The event schemas as one request body. */

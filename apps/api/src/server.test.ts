@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { UsageError } from "@points-ledger/runtime";
 import { createSite } from "@points-ledger/test-kit/site";
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { credit } from "./testing/failed-rows.js";
 import { answerOf, apiOf, bearer, type RunningApi } from "./testing/running-api.js";
 

@@ -1,5 +1,5 @@
 // What a sender may say of the points that it gives or takes by itself. Neither is part of an event's fingerprint.
-import { z } from "zod";
+import * as z from "zod";
 import { field, id, storable, tidy } from "./fields.js";
 import { isNested } from "./json.js";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { FieldFault } from "./fault.js";
 import { storable } from "./fields.js";
 import { InvalidEventError, isNested, type JsonObject } from "./json.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { check } from "./check.js";
 import { EVENT_TYPES, type EventType, eventSchemas, type PointEvent } from "./event.js";
 import { decimal, field, point, tidy } from "./fields.js";

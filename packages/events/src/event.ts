@@ -1,5 +1,5 @@
 // Events once decoded. Times are epoch milliseconds, and decimals are plain text without trailing zeros.
-import type { z } from "zod";
+import type * as z from "zod";
 import type { EventInput } from "./input.js";
 import { ACTION } from "./types/action.js";
 import { ADD } from "./types/add.js";

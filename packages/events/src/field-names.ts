@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 
 /** Every field that one of these object schemas has. */
 export function fieldsOf(schemas: z.ZodType[]): Set<string> {

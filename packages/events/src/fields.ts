@@ -1,6 +1,6 @@
 import Big from "big.js";
 import { isLosslessNumber } from "lossless-json";
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "./json.js";
 import { readTime } from "./time.js";
 

@@ -1,5 +1,5 @@
 // The lines of `points import`.
-import { z } from "zod";
+import * as z from "zod";
 import type { StatementTitle } from "./captions.js";
 import { check } from "./check.js";
 import { createDecoder, type Dialect } from "./decode.js";

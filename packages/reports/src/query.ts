@@ -1,5 +1,5 @@
 import type { EntryType } from "@points-ledger/ledger";
-import { z } from "zod";
+import * as z from "zod";
 import { ENTRY_TYPES, REPORT_GROUPS } from "./figures.js";
 
 const day = z.iso

@@ -1,6 +1,6 @@
 // What a rule may test under `when` and `unless`. docs/architecture.md says how to add a condition.
 import Big from "big.js";
-import { z } from "zod";
+import * as z from "zod";
 import { WEEKDAYS } from "./days.js";
 import type { Fault } from "./faults.js";
 import {

@@ -1,5 +1,5 @@
 import { EARNING_TYPES } from "@points-ledger/events";
-import { z } from "zod";
+import * as z from "zod";
 import { conditionSchemas } from "./conditions.js";
 import { asMessage } from "./faults.js";
 import {

@@ -1,7 +1,7 @@
 // The kinds of value that a rules file holds.
 // Every scalar arrives as text, so `0.1` stays exact and station `007` keeps its zeros.
 import Big from "big.js";
-import { z } from "zod";
+import * as z from "zod";
 import { WEEKDAYS, type Weekday } from "./days.js";
 import { asMessage } from "./faults.js";
 import type { Lifetime, Rule, Wait } from "./rule.js";

@@ -1,5 +1,5 @@
 import ms, { type StringValue } from "ms";
-import { z } from "zod";
+import * as z from "zod";
 import { urlPerHost, wantedSession } from "./database-url.js";
 
 // No message here repeats the value: it may hold a password.

@@ -9,7 +9,7 @@ import {
   UsageError,
 } from "@points-ledger/runtime";
 import { createLocalJWKSet, type JSONWebKeySet } from "jose";
-import { z } from "zod";
+import * as z from "zod";
 
 const ANSWER_WITHIN_MS = 3_000;
 /** However many tokens come with an unknown key, the issuer is asked no more often than this. */

@@ -1,6 +1,6 @@
 import { resultOf, rowsOfAction } from "@points-ledger/inquiry";
 import { type ActionRecord, findAction, listActions } from "@points-ledger/retry";
-import { z } from "zod";
+import * as z from "zod";
 import { ApiError } from "../errors.js";
 import type { Routes } from "../parts.js";
 import { actionName, actionRecord, actionResult, actionRow } from "../schemas/actions.js";

@@ -1,7 +1,7 @@
 import { eventSchemas } from "@points-ledger/events";
 import type { Result } from "@points-ledger/intake";
 import { within } from "@points-ledger/runtime";
-import { z } from "zod";
+import * as z from "zod";
 import { withinDailyLimit } from "../daily-limit.js";
 import { ApiError } from "../errors.js";
 import { bytesOf, takeEventBodies } from "../event-body.js";

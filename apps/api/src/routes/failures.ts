@@ -1,6 +1,6 @@
 import { viewFailure } from "@points-ledger/inquiry";
 import { groupByError, listFailures, selected, summarize } from "@points-ledger/retry";
-import { z } from "zod";
+import * as z from "zod";
 import { ApiError } from "../errors.js";
 import type { Routes } from "../parts.js";
 import { errors, next, page, whole } from "../schemas/common.js";

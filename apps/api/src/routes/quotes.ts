@@ -10,7 +10,7 @@ import {
 import { quote } from "@points-ledger/ledger";
 import { Calendar } from "@points-ledger/rules";
 import { describeCause } from "@points-ledger/words";
-import { z } from "zod";
+import * as z from "zod";
 import { ApiError } from "../errors.js";
 import { bytesOf, takeEventBodies } from "../event-body.js";
 import { anyEvent } from "../openapi.js";

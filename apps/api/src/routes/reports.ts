@@ -8,7 +8,7 @@ import {
   reportWithDays,
 } from "@points-ledger/reports";
 import { nameOfType, PLAIN_ENGLISH, REPORT_IN_CHINESE as zh } from "@points-ledger/words";
-import { z } from "zod";
+import * as z from "zod";
 import type { Routes } from "../parts.js";
 import { errors, text, time, whole } from "../schemas/common.js";
 

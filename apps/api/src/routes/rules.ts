@@ -10,7 +10,7 @@ import {
 import { recentStations } from "@points-ledger/reports";
 import { type Fault, InvalidRulesError, parseDraft, type Warning } from "@points-ledger/rules";
 import { changesBetween, describeMistake, describeWarning } from "@points-ledger/words";
-import { z } from "zod";
+import * as z from "zod";
 import { source, takesDraft } from "../drafts.js";
 import { ApiError } from "../errors.js";
 import type { Routes } from "../parts.js";

@@ -1,7 +1,7 @@
 import { createDecoder, EARNING_TYPES, type Earning, InvalidEventError } from "@points-ledger/events";
 import { givenByRule, rulesCacheOf, trySample } from "@points-ledger/ledger";
 import { Calendar, type Obstacle, parseDraft, type Rules } from "@points-ledger/rules";
-import { z } from "zod";
+import * as z from "zod";
 import { source, takesDraft } from "../drafts.js";
 import { ApiError } from "../errors.js";
 import type { Routes } from "../parts.js";

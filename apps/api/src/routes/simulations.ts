@@ -1,7 +1,7 @@
 import { PassThrough } from "node:stream";
 import type { Simulation } from "@points-ledger/ledger";
 import { dayAt, dayRange } from "@points-ledger/reports";
-import { z } from "zod";
+import * as z from "zod";
 import { source, takesDraft } from "../drafts.js";
 import type { ApiError } from "../errors.js";
 import type { Routes } from "../parts.js";

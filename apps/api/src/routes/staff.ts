@@ -1,7 +1,7 @@
 import { isActor } from "@points-ledger/events";
 import { staffDays, staffEntries } from "@points-ledger/inquiry";
 import { dayRange } from "@points-ledger/reports";
-import { z } from "zod";
+import * as z from "zod";
 import type { Routes } from "../parts.js";
 import { errors, next, page, text, whole } from "../schemas/common.js";
 import { timelineItem } from "../schemas/ledger.js";

@@ -2,7 +2,7 @@ import { STATEMENT_CURSOR, statementOf } from "@points-ledger/inquiry";
 import type { Language } from "@points-ledger/words";
 import type { FastifyRequest } from "fastify";
 import Negotiator from "negotiator";
-import { z } from "zod";
+import * as z from "zod";
 import type { Routes } from "../parts.js";
 import { errors, key, page, text, time, whole } from "../schemas/common.js";
 import { entry } from "../schemas/ledger.js";

@@ -1,6 +1,6 @@
 import { overviewOf } from "@points-ledger/inquiry";
 import { TOKEN_ROLES, type TokenRole } from "@points-ledger/runtime";
-import { z } from "zod";
+import * as z from "zod";
 import type { Routes } from "../parts.js";
 import { PERMISSIONS } from "../permissions.js";
 import { errors, whole } from "../schemas/common.js";

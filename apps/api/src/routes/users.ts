@@ -10,7 +10,7 @@ import {
 import { balancesOf } from "@points-ledger/ledger";
 import { someDays } from "@points-ledger/reports";
 import { gathered } from "@points-ledger/runtime";
-import { z } from "zod";
+import * as z from "zod";
 import type { Routes } from "../parts.js";
 import { account, historyPage } from "../schemas/account.js";
 import { errors, key, next, page, time } from "../schemas/common.js";

@@ -1,6 +1,6 @@
 import type { Account } from "@points-ledger/inquiry";
 import { entryTypes, MOVEMENTS, type Movements, someDays } from "@points-ledger/reports";
-import { z } from "zod";
+import * as z from "zod";
 import { page, text, time, whole } from "./common.js";
 import { balance, timelineItem } from "./ledger.js";
 

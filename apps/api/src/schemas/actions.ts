@@ -2,7 +2,7 @@ import { storable } from "@points-ledger/events";
 import { type ActionResult, type ActionRow, type Forecast, ROW_OUTCOMES } from "@points-ledger/inquiry";
 import { type ActionRecord, LONGEST_NOTE, type Selection, type Taken } from "@points-ledger/retry";
 import type { Objection } from "@points-ledger/words";
-import { z } from "zod";
+import * as z from "zod";
 import { cause, tagged, text, time, whole } from "./common.js";
 import { actionKind, failure, filter, summary } from "./failures.js";
 

@@ -1,5 +1,5 @@
 import type { Award } from "@points-ledger/rules";
-import { z } from "zod";
+import * as z from "zod";
 import { time, whole } from "./common.js";
 
 export const award = z.object({

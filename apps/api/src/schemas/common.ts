@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DECLINING_OUTCOMES, type ErrorCode, STATUS_OF } from "../errors.js";
 
 /** A page of failures carries their messages, of up to 64 KiB each. */

@@ -1,5 +1,5 @@
 import { ACTION_KINDS, type ErrorGroup, type FailureRow, type FailureSummary } from "@points-ledger/retry";
-import { z } from "zod";
+import * as z from "zod";
 import { cause, positive, text, time, whole } from "./common.js";
 
 export const actionKind = z.enum(ACTION_KINDS);

@@ -1,7 +1,7 @@
 import { type EntryView, type StoredRecord, TIMELINE_STATES, type Trace } from "@points-ledger/inquiry";
 import type { Balance } from "@points-ledger/ledger";
 import { ENTRY_TYPES } from "@points-ledger/reports";
-import { z } from "zod";
+import * as z from "zod";
 import { tagged, text, time, whole } from "./common.js";
 import { failure } from "./failures.js";
 

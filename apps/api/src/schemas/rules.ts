@@ -1,7 +1,7 @@
 import { EARNING_TYPES } from "@points-ledger/events";
 import type { RulesView } from "@points-ledger/inquiry";
 import { conditionSchemas, type Multiple, PERIODS, type Rate, type Rule } from "@points-ledger/rules";
-import { z } from "zod";
+import * as z from "zod";
 import { text, time, whole } from "./common.js";
 
 /** An answer drops any key that its schema lacks, so the compiler is made to ask for the optional ones too. */

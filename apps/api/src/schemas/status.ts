@@ -1,6 +1,6 @@
 import { ROLE_NAMES } from "@points-ledger/health";
 import { type Overview, PROBLEMS, ROLE_STATES } from "@points-ledger/inquiry";
-import { z } from "zod";
+import * as z from "zod";
 import { text, time, whole } from "./common.js";
 
 const role = z

@@ -11,7 +11,7 @@ import {
 } from "@points-ledger/reports";
 import { UsageError } from "@points-ledger/runtime";
 import { type Command, Option } from "commander";
-import { z } from "zod";
+import * as z from "zod";
 import { checked, withDatabase } from "../invocation.js";
 import { plural, printableLines } from "../print.js";
 import { showProgress } from "../progress.js";

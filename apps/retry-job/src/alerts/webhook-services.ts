@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Digest } from "./channel.js";
 import { chatText } from "./text.js";
 import { clip } from "./user-text.js";

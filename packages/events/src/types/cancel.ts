@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { reqId } from "./common.js";
 import type { Definition } from "./definition.js";
 

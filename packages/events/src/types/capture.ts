@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { point } from "../fields.js";
 import { type OfUser, reqId, stationId } from "./common.js";
 import type { Definition } from "./definition.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decimal, id } from "../fields.js";
 import { type OfEarning, orderNo, stationId } from "./common.js";
 import type { Definition } from "./definition.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type Attributes, attributes } from "../attributes.js";
 import { id, note, time } from "../fields.js";
 

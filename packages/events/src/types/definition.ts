@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Common } from "./common.js";
 
 /** All that the wire format has to say about one type of event. */

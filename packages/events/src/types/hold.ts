@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Captions, captions } from "../captions.js";
 import { flag, point } from "../fields.js";
 import { type OfUser, stationId } from "./common.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decimal, field, flag, point } from "../fields.js";
 import type { RefundableType } from "../input.js";
 import { type OfUser, reqId } from "./common.js";

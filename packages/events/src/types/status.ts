@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { note } from "../fields.js";
 import type { OfUser } from "./common.js";
 import type { Definition } from "./definition.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import Big from "big.js";
 import { isLosslessNumber, parse, stringify } from "lossless-json";
-import { z } from "zod";
+import * as z from "zod";
 import { id } from "../fields.js";
 import { isNested } from "../json.js";
 import type { Definition } from "./definition.js";
