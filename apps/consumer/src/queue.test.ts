@@ -153,14 +153,14 @@ test("with writes blocked it holds 32 MiB of large messages, and afterwards keep
   await expect.poll(() => consumer.held()?.count).toBe(2);
 
   await block("away", "retry_message");
-  await expect
-    .poll(() => site.db.query("SELECT length(raw_content) FROM retry_message"))
-    .toEqual(Array(5).fill({ length: 12_000_000 }));
-  // The large ones' spare copies come among these. One among the rest would rightly keep the prefetch narrow.
+  const kept = () => site.db.query("SELECT length(raw_content) FROM retry_message");
+  await expect.poll(kept).toHaveLength(5);
+  // The large messages' spare copies arrive among these 150. A copy among the next 300 would keep the prefetch narrow.
   await Promise.all(times(150, (n) => rabbit.publish(add(`q${n}`, `u${n}`))));
   await expect.poll(site.entryCount).toBe(150);
   await Promise.all(times(300, (n) => rabbit.publish(add(`r${n}`, `u${n}`))));
   await expect.poll(site.entryCount).toBe(450);
+  expect(await kept()).toEqual(Array(5).fill({ length: 12_000_000 }));
   await block("points_change_record", "away");
   await Promise.all(times(100, (n) => rabbit.publish(add(`s${n}`, `u${n}`))));
   await expect.poll(() => consumer.held()?.count).toBe(100);
